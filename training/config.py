@@ -53,6 +53,11 @@ class Continual(Settings):
     replay_ratio: float = Field(default=0.25, ge=0, lt=1)
     eval_limit: PositiveInt | None = None
 
+    @field_validator("stream", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: Any) -> Any:
+        return _listed(value) if isinstance(value, str) and "," in value else value
+
 
 class DataLoop(Settings):
     """`judge` and `writer` name Inspect models. Without a writer, the judge writes."""
@@ -86,7 +91,7 @@ class Grpo(Rollouts):
 class Ppo(Rollouts):
     passes: PositiveInt = 2
     gamma: Share = 1.0
-    gae_lambda: Share = 0.95
+    gae_lambda: Share = 1.0
     value_weight: PositiveFloat = 0.5
 
 

@@ -21,7 +21,7 @@ def train_ppo(job: Job) -> Curve:
     config, state = job.config, processes()
     policy = Policy(job.model, config.ppo.temperature)
     optimizer = optimizer_for(job.model, config)
-    optimizer.add_param_group({"params": list(policy.value_head.parameters())})
+    optimizer.add_param_group(policy.value_group())
     checkpoint = job.scratch / "ppo.pt"
     curve = _restore(checkpoint, policy, optimizer) if checkpoint.is_file() else []
     batches = chunks(job.examples, config.batch_size)

@@ -17,6 +17,9 @@ from sage_bench.training.inference import Batch
 from sage_bench.training.models import trainable
 from sage_bench.training.processes import summed
 
+# About the most that one of Adam's steps moves a value. Rewards lie between 0 and 1.
+_VALUE_STEP = 0.1
+
 
 class Policy(torch.nn.Module):
     """A model with a value head. The reference is the model with the trainable weights that it came with."""
@@ -29,6 +32,12 @@ class Policy(torch.nn.Module):
         self.value_head = torch.nn.Linear(model.get_output_embeddings().in_features, 1, device=model.device)
         torch.nn.init.zeros_(self.value_head.weight)
         torch.nn.init.zeros_(self.value_head.bias)
+
+    def value_group(self) -> dict[str, Any]:
+        """The head's own learning rate. At the adapter's it would stay near zero for a whole run, and GAE
+        would then discount long replies, so that a short wrong plan beats the right one.
+        """
+        return {"params": list(self.value_head.parameters()), "lr": _VALUE_STEP / self.value_head.in_features}
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each reply token's log-probability, and the value of the state before it."""

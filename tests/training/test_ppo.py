@@ -32,7 +32,7 @@ def test_ppo_reaches_the_known_optimum():
 
     A reply is two tokens, or the end token 0 alone, and the reward depends on both, so credit must travel.
     """
-    model, settings, prompt = tiny_llama(3), Ppo(kl_weight=0.5), [1, 2]
+    model, settings, prompt = tiny_llama(3), Ppo(kl_weight=0.5, gae_lambda=0.95), [1, 2]
     model.lm_head.weight.data *= 0.2
     replies = [[0], *([first, second] for first in (1, 2) for second in range(3))]
     payoffs = dict(zip(map(tuple, replies), [0.1, 0, 0, 1, 0.5, 0, 0.8], strict=True))
@@ -46,9 +46,7 @@ def test_ppo_reaches_the_known_optimum():
     tilted = reference * (payoff / settings.kl_weight).exp()
     optimum = tilted / tilted.sum()
     steps, prompts = 60, [prompt] * 256
-    optimizer = torch.optim.Adam(
-        [{"params": model.parameters(), "lr": 3e-4}, {"params": policy.value_head.parameters(), "lr": 3e-3}]
-    )
+    optimizer = torch.optim.Adam([{"params": model.parameters(), "lr": 3e-4}, policy.value_group()])
     decay = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.05, steps)
     for _ in range(steps):
         sampled = generate(model, prompts, ends=[0], room=2, temperature=1.0)
@@ -62,3 +60,32 @@ def test_ppo_reaches_the_known_optimum():
     assert (distribution() - optimum).abs().sum() / 2 < 0.04
     best_return = settings.kl_weight * tilted.sum().log()
     assert policy(every)[1][0, 0].item() == pytest.approx(best_return.item(), abs=0.05)
+
+
+@pytest.mark.parametrize("settings", [Ppo(), Ppo(gae_lambda=0.95)], ids=["default", "lambda 0.95"])
+def test_a_long_right_reply_gains_on_a_short_one_with_part_of_the_reward(settings):
+    """Until the value head learns, a lambda of 0.95 puts 1 after 32 tokens below 0.25 at once."""
+    model, prompt = tiny_llama(40), [1, 2]
+    short, long = [3, 0], [*range(4, 35), 0]
+    both = Batch.of([prompt] * 2, [short, long], CPU)
+    teacher = torch.optim.Adam(model.parameters(), 3e-3)
+    decay = torch.optim.lr_scheduler.LinearLR(teacher, 1.0, 0.01, 150)
+    for _ in range(150):
+        teacher.zero_grad()
+        (-both.log_probs(model(**both.inputs).logits).sum()).backward()
+        teacher.step()
+        decay.step()
+    policy, prompts = Policy(model, temperature=1.0), [prompt] * 32
+
+    def chance_of_long():
+        return policy(both)[0][1].sum().exp().item()
+
+    before = chance_of_long()
+    optimizer = torch.optim.Adam([{"params": model.parameters(), "lr": 2e-5}, policy.value_group()])
+    for _ in range(40):
+        sampled = generate(model, prompts, ends=[0], room=len(long), temperature=1.0)
+        scores = [(reply == long) + 0.25 * (reply == short) for reply in sampled]
+        improve(
+            policy, optimizer, [roll_out(policy, Batch.of(prompts, sampled, CPU), scores, settings)], settings
+        )
+    assert chance_of_long() > before + 0.1

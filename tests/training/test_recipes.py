@@ -24,6 +24,8 @@ def test_overrides_are_typed_and_reach_into_sections():
     assert (config.dpo.beta, config.dpo.loss, config.learning_rate) == (0.3, "sigmoid", 1e-5)
     assert config.challenges == {"timing": None, "planning": None}
     assert (config.output_dir.name, config.max_steps) == ("2024", None)
+    stages = load_config("continual", ["continual.stream=timing,planning"]).continual.stream
+    assert stages == ["timing", "planning"]
 
 
 def test_a_file_as_windows_saves_it_reads_the_same(tmp_path):
