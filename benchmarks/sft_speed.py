@@ -4,7 +4,8 @@
 
 Both sides load the model, prepare the examples, train the same LoRA and save it. Ours also checks for leaks
 and writes the examples, which the bare trainer is handed as text. The bare trainer gets every setting that
-helps it on a CPU: fp32, no activation checkpointing and no padding to a multiple.
+helps it on a CPU: fp32, no activation checkpointing, no padding to a multiple, and our micro-batch size.
+It runs twice: on our batches, which shows our overhead, and on its own shuffled ones, with more padding.
 """
 
 import sys
@@ -21,9 +22,12 @@ from sage_bench.training.chat import load_tokenizer, turn
 from sage_bench.training.config import TrainConfig
 from sage_bench.training.examples import Example, ExampleMaker
 from sage_bench.training.items import chosen_corpora, source_corpora, train_items
+from sage_bench.training.processes import micro_batches
 from sage_bench.training.recipe import load_config
 from sage_bench.training.run import train
 from sage_bench.training.stage import Stage, prepare_job
+
+ORDERS = {"sequential": "on our batches", "random": "on its own shuffled batches"}
 
 
 def examples_of(config: TrainConfig) -> list[Example]:
@@ -35,12 +39,15 @@ def examples_of(config: TrainConfig) -> list[Example]:
     return list(prepare_job(stage, config, tokenizer, config.output_dir)[0].examples)
 
 
-def train_bare(config: TrainConfig, examples: list[Example], folder: Path) -> int:
+def train_bare(config: TrainConfig, examples: list[Example], order: str, folder: Path) -> int:
     rows = [{"prompt": turn("user", e.prompt), "completion": turn("assistant", e.answer)} for e in examples]
+    size, passes = micro_batches(config)
     arguments = SFTConfig(
         output_dir=str(folder),
         num_train_epochs=1,
-        per_device_train_batch_size=config.batch_size,
+        per_device_train_batch_size=size,
+        gradient_accumulation_steps=passes,
+        train_sampling_strategy=order,
         learning_rate=config.learning_rate,
         max_length=None,
         use_cpu=True,
@@ -62,19 +69,30 @@ def train_bare(config: TrainConfig, examples: list[Example], folder: Path) -> in
 
 def main() -> None:
     with TemporaryDirectory() as scratch:
-        config = load_config("laptop", ["max_steps=8", *sys.argv[1:], f"output_dir={scratch}/ours"])
+        config = load_config("laptop", ["max_steps=24", *sys.argv[1:], f"output_dir={scratch}/ours"])
         examples = examples_of(config)
+        # Whichever side came first would otherwise pay for lazy imports and for growing the heap.
+        longest = sorted(examples, key=len)[-config.batch_size :]
+        train_bare(config, longest, "sequential", Path(scratch, "warm-up"))
+
         started = time.process_time()
         summary = train(config)
-        halfway = time.process_time()
-        bare_tokens = train_bare(config, examples, Path(scratch, "bare"))
-        ended = time.process_time()
-    assert summary and summary["hardware"].startswith("CPU"), "Hide the GPU: CUDA_VISIBLE_DEVICES="
-    tokens = summary["stages"][0]["tokens"]
-    assert tokens == bare_tokens, f"Ours trained on {tokens} tokens, and the bare trainer on {bare_tokens}."
-    ours, bare = tokens / (halfway - started), tokens / (ended - halfway)
-    print(f"{len(examples)} examples, {tokens:,} tokens, {config.model}")
-    print(f"ours {ours:.1f}, bare SFTTrainer {bare:.1f} tokens per CPU-second: ratio {ours / bare:.2f}")
+        seconds = time.process_time() - started
+        assert summary and summary["hardware"].startswith("CPU"), "Hide the GPU: CUDA_VISIBLE_DEVICES="
+        tokens = summary["stages"][0]["tokens"]
+        lines = [
+            f"{len(examples)} examples, {tokens:,} tokens, {config.model}",
+            f"ours: {tokens / seconds:.1f} tokens per CPU-second",
+        ]
+        for order, label in ORDERS.items():
+            started = time.process_time()
+            bare_tokens = train_bare(config, examples, order, Path(scratch, order))
+            bare = time.process_time() - started
+            assert tokens == bare_tokens, f"Ours trained on {tokens} tokens, and the bare on {bare_tokens}."
+            lines.append(
+                f"bare SFTTrainer {label}: {tokens / bare:.1f}; ours is {bare / seconds:.2f} of that"
+            )
+    print("\n".join(lines))
 
 
 if __name__ == "__main__":
