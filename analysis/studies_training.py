@@ -8,7 +8,7 @@ from typing import Any
 from sage_bench.analysis.runs import ModelSpec, Run
 from sage_bench.analysis.studies import Arm, TrainingStudy
 from sage_bench.datasets.load import select_split
-from sage_bench.training.evaluation import MAX_TOKENS, label_of, task_arguments
+from sage_bench.training.evaluation import MAX_TOKENS, label_of, precision_arguments, task_arguments
 from sage_bench.training.items import chosen_corpora, source_corpora
 from sage_bench.training.run import train_once
 from sage_bench.training.stream import HEADLINES
@@ -45,4 +45,5 @@ def _model(arm: Arm) -> ModelSpec:
     folder, generation = arm.config.output_dir, {"max_tokens": MAX_TOKENS}
     weights = str(folder) if arm.is_trained else arm.config.model
     args = {"model_path": weights} if Path(weights).is_dir() else {}
-    return ModelSpec(f"hf/{label_of(folder) if args else weights}", arm.name, args, generation)
+    name = f"hf/{label_of(folder) if args else weights}"
+    return ModelSpec(name, arm.name, args | precision_arguments(), generation)

@@ -1,12 +1,14 @@
 """Direct preference optimisation (Rafailov et al., 2023). The starting model is also the reference."""
 
 from collections.abc import Sequence
+from itertools import cycle, islice
+from typing import Any
 
 from datasets import Dataset
 from trl import DPOConfig, DPOTrainer
 
 from sage_bench.errors import UserError
-from sage_bench.training.chat import end_tokens, turn
+from sage_bench.training.chat import TEMPLATE_ARGUMENTS, end_tokens, turn
 from sage_bench.training.examples import Example
 from sage_bench.training.inference import generate
 from sage_bench.training.job import Curve, Job, fit, trainer_arguments
@@ -27,11 +29,14 @@ def train_dpo(job: Job) -> Curve:
     return fit(DPOTrainer, job, args=arguments, train_dataset=Dataset.from_list(preference_pairs(job)))
 
 
-def preference_pairs(job: Job) -> list[dict[str, list[dict[str, str]]]]:
-    """The gold against the model's own reply where that is wrong, and else against a near miss."""
+def preference_pairs(job: Job) -> list[dict[str, Any]]:
+    """The gold against the model's own reply where that is wrong, and else against a near miss.
+
+    An example that allows no wrong answer leaves the job, and the others repeat to fill its steps.
+    """
     mistakes = _own_mistakes(job) if job.config.dpo.own_mistakes else {}
-    pairs = []
-    for example in job.examples:
+    pairs = {}
+    for place, example in enumerate(job.examples):
         own = mistakes.get((example.prompt, example.answer))
         miss = near_miss(example) if own is None else ("the model's own mistake", own)
         if miss is None:
@@ -39,16 +44,17 @@ def preference_pairs(job: Job) -> list[dict[str, list[dict[str, str]]]]:
             continue
         kind, rejected = miss
         job.counts[f"pairs that reject {kind}"] += 1
-        pairs.append(
-            {
-                "prompt": turn("user", example.prompt),
-                "chosen": turn("assistant", example.answer),
-                "rejected": turn("assistant", rejected),
-            }
-        )
+        pairs[place] = {
+            "prompt": turn("user", example.prompt),
+            "chosen": turn("assistant", example.answer),
+            "rejected": turn("assistant", rejected),
+            "chat_template_kwargs": TEMPLATE_ARGUMENTS,
+        }
     if not pairs:
         raise UserError("DPO needs a wrong answer to reject, but every example offers only its gold tools.")
-    return pairs
+    places = list(islice(cycle(pairs), len(job.examples)))
+    job.examples = [job.examples[place] for place in places]
+    return [pairs[place] for place in places]
 
 
 def _own_mistakes(job: Job) -> dict[tuple[str, str], str]:

@@ -23,7 +23,9 @@ from sage_bench.tasks.planning import planning
 from sage_bench.tasks.timing import timing
 from sage_bench.tasks.tool_selection import tool_selection
 from sage_bench.training.config import TrainConfig
+from sage_bench.training.examples import UNLISTED_POOL, lists_candidates
 from sage_bench.training.items import Item
+from sage_bench.training.processes import uses_bf16
 from sage_bench.training.stream import HEADLINES, split_stream, stage_of
 
 _VLLM_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
@@ -48,8 +50,15 @@ def task_arguments(corpus: Corpus, config: TrainConfig) -> dict[str, Any]:
         arguments["catalog"] = config.catalog
     if corpus.challenge != "timing":
         pool = config.pools(corpus.challenge)[0]
+        if pool == "sample" and not any(map(lists_candidates, corpus.records)):
+            pool = UNLISTED_POOL
         arguments["candidates"] = pool if pool == "sample" else min(pool, len(corpus.catalog))
     return arguments
+
+
+def precision_arguments() -> dict[str, str]:
+    """Evaluates in the precision of training. A model's own, often bf16, is several times slower on a CPU."""
+    return {} if uses_bf16() else {"dtype": "float32"}
 
 
 def label_of(folder: Path) -> str:
@@ -60,8 +69,9 @@ def eval_commands(config: TrainConfig, corpora: Sequence[Corpus], base: str) -> 
     """For each provider, a command for each corpus. vLLM can serve DoRA only once it is merged."""
     folder = config.output_dir
     served = str(folder / "merged") if config.merges else f"{base}:{folder}"
+    loading = {"model_path": folder, **precision_arguments()}
     models = {
-        "transformers": ["--model", f"hf/{label_of(folder)}", "-M", f"model_path={folder}"],
+        "transformers": ["--model", f"hf/{label_of(folder)}", *_flags("-M", loading)],
         "vLLM": ["--model", f"vllm/{served}"],
     }
     if not config.merges and config.rank not in _VLLM_RANKS:
@@ -70,11 +80,15 @@ def eval_commands(config: TrainConfig, corpora: Sequence[Corpus], base: str) -> 
     commands = defaultdict(list)
     for provider, model in models.items():
         for corpus in corpora:
-            flags = [part for k, v in task_arguments(corpus, config).items() for part in ("-T", f"{k}={v}")]
+            flags = _flags("-T", task_arguments(corpus, config))
             commands[provider].append(
                 shlex.join(["inspect", "eval", f"sage_bench/{corpus.challenge}", *flags, *model])
             )
     return dict(commands)
+
+
+def _flags(flag: str, arguments: Mapping[str, Any]) -> list[str]:
+    return [part for name, value in arguments.items() for part in (flag, f"{name}={value}")]
 
 
 def dev_samples(
@@ -97,13 +111,14 @@ def evaluate_stage(
 ) -> list[EvalLog]:
     """Logs go to the run's `logs` folder. Those that a killed run finished are kept."""
     label = f"hf/{label_of(config.output_dir)}-{checkpoint.name}"
+    loading: dict[str, Any] = {"model_path": str(checkpoint), **precision_arguments()}
     model, logs = None, []
     for number, (corpus, ids) in enumerate(samples.items(), 1):
         log_dir = config.output_dir / "logs" / f"{checkpoint.name}-{number}"
         found = [read_eval_log(info) for info in list_eval_logs(str(log_dir))]
         if not found or found[0].status != "success":
             shutil.rmtree(log_dir, ignore_errors=True)
-            model = model or get_model(label, model_path=str(checkpoint), memoize=False)
+            model = model or get_model(label, memoize=False, **loading)
             task = _TASKS[corpus.challenge](**task_arguments(corpus, config))
             task.dataset = MemoryDataset([s for s in task.dataset if s.id in ids], task.dataset.name)
             task.metadata = {

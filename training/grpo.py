@@ -5,7 +5,7 @@ from typing import Any
 from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
-from sage_bench.training.chat import turn
+from sage_bench.training.chat import TEMPLATE_ARGUMENTS, turn
 from sage_bench.training.job import Curve, Job, fit, trainer_arguments
 from sage_bench.training.rewards import reply_room, reward
 
@@ -25,6 +25,9 @@ def train_grpo(job: Job) -> Curve:
         beta=settings.kl_weight,
         epsilon=settings.clip,
         loss_type="grpo",
+        # TRL's default is a later paper's KL gradient.
+        use_bias_correction_kl=False,
+        chat_template_kwargs=TEMPLATE_ARGUMENTS,
         shuffle_dataset=False,
     )
     rows = [{"prompt": turn("user", e.prompt), "place": place} for place, e in enumerate(job.examples)]

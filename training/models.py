@@ -2,12 +2,15 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from peft.optimizers import create_loraplus_optimizer
+from safetensors import SafetensorError
 from safetensors.torch import load, save_file
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerBase, set_seed
 from transformers.utils import cached_file, find_adapter_config_file
@@ -17,6 +20,14 @@ from sage_bench.errors import UserError
 from sage_bench.solvers.adapters import check_adapter
 from sage_bench.training.config import TrainConfig
 from sage_bench.training.processes import processes, uses_bf16
+
+
+@contextmanager
+def loading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        raise UserError(f"{what} cannot be loaded: {error}") from error
 
 
 def adapter_settings(source: str) -> dict[str, Any] | None:
@@ -64,7 +75,8 @@ def load_trainable(source: str, config: TrainConfig) -> PeftModel:
     """The adapter in `source`, or a new one over the model in `source`."""
     set_seed(config.seed)
     dtype = torch.bfloat16 if uses_bf16() else torch.float32
-    base = AutoModelForCausalLM.from_pretrained(base_of(source), dtype=dtype).to(processes().device)
+    with loading(f"The weights of {base_of(source)}"):
+        base = AutoModelForCausalLM.from_pretrained(base_of(source), dtype=dtype).to(processes().device)
     if adapter_settings(source) is None:
         lora = LoraConfig(
             r=config.rank,
@@ -74,7 +86,10 @@ def load_trainable(source: str, config: TrainConfig) -> PeftModel:
             task_type="CAUSAL_LM",
         )
         return get_peft_model(base, lora)
-    model = PeftModel.from_pretrained(base, source, is_trainable=True, torch_device="cpu")
+    if Path(source).is_dir() and not any(Path(source).glob("adapter_model.*")):
+        raise UserError(f"The adapter in {source} has no adapter_model.safetensors.")
+    with loading(f"The adapter in {source}"):
+        model = PeftModel.from_pretrained(base, source, is_trainable=True, torch_device="cpu")
     check_adapter(model, source)
     return model
 

@@ -24,6 +24,15 @@ def processes() -> PartialState:
     return state
 
 
+def check_one_gpu_each() -> None:
+    """TRL's trainers refuse several GPUs in one process, but only once the model has loaded."""
+    if processes().num_processes == 1 and (count := torch.cuda.device_count()) > 1:
+        raise UserError(
+            f"{count} GPUs are visible to one process. Choose one with CUDA_VISIBLE_DEVICES=0, "
+            "or run `sage-bench train` under torchrun."
+        )
+
+
 def uses_bf16() -> bool:
     return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
 

@@ -25,7 +25,7 @@ from sage_bench.training.examples import ExampleMaker
 from sage_bench.training.folder import RunFolder, requests_of, write_json, write_requests
 from sage_bench.training.items import chosen_corpora, source_corpora, train_items, without_leaks
 from sage_bench.training.models import base_of, save_merged, weights_version, with_start
-from sage_bench.training.processes import micro_batches, processes, uses_bf16
+from sage_bench.training.processes import check_one_gpu_each, micro_batches, processes, uses_bf16
 from sage_bench.training.stage import STAGE_FILE, Stage, train_stage
 from sage_bench.training.stream import check_stream, split_stream, stage_names
 
@@ -42,6 +42,8 @@ def train(config: TrainConfig) -> dict[str, Any] | None:
         from sage_bench.training.encoder import train_encoder
 
         return train_encoder(config, lambda chosen: _identity(config, chosen))
+    if config.method != "ppo":
+        check_one_gpu_each()
     tokenizer, counts = load_tokenizer(config.model), Counter[str]()
     corpora = source_corpora(config)
     chosen = chosen_corpora(corpora, config)

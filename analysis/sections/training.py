@@ -51,7 +51,10 @@ def _arm_tables(name: str, results: Sequence[Result], comparisons: Sequence[Comp
     rows = [[Cell(arm), *_cost(runs[0]), *map(_headline, cells[arm])] for arm, runs in arms.items()]
     guesses = [next((r for r in each.results if r.method == "random"), None) for each in columns]
     rows.append([Cell("random (chance)"), Cell(MISSING), Cell(MISSING), *map(_headline, guesses)])
-    note = "Steps and tokens are an arm's own, without those of a checkpoint that it started from."
+    note = (
+        "Steps and tokens are an arm's own, without those of a checkpoint that it started from. Tokens count "
+        "each example's prompt and gold once. Rejected or sampled replies and coreset losses cost more."
+    )
     yield Table(file, f"The {name} study on {split}", ["Arm", "Steps", "Tokens", *headings], rows, note)
 
     baseline = _described(results[0])["baseline"]

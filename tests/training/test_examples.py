@@ -10,15 +10,18 @@ from sage_bench.tasks.planning import planning
 from sage_bench.tasks.timing import timing
 from sage_bench.tasks.tool_selection import tool_selection
 from support.models import answering, results, run
-from support.workshop import TOOLS, summary
+from support.workshop import CHATML, TOOLS, summary, write_model
 
 pytest.importorskip("trl")
 
 from sage_bench.datasets.seeds import stable_seed
+from sage_bench.training.evaluation import task_arguments  # noqa: E402
 from sage_bench.training.near_misses import near_miss  # noqa: E402
 from sage_bench.training.rewards import reward  # noqa: E402
 from sage_bench.training.schedule import in_batches, mix  # noqa: E402
 from sage_bench.training.stream import HEADLINES  # noqa: E402
+
+THINKING_UNLESS_TOLD = "{{ '/think' if enable_thinking is not defined or enable_thinking else '/no_think' }}"
 
 
 @pytest.mark.parametrize(
@@ -32,10 +35,12 @@ def test_examples_are_the_prompts_of_evaluation_with_answers_that_score(prepared
     assert results(run(evaluation, answering(answers.__getitem__)))[HEADLINES[task.__name__]] == 1
 
 
-def test_the_tokens_are_those_that_the_hf_provider_sends(prepared, tiny):
+@pytest.mark.parametrize("opening", ["", THINKING_UNLESS_TOLD], ids=["plain", "thinking"])
+def test_the_tokens_are_those_that_the_hf_provider_sends(prepared, tmp_path, opening):
     from inspect_ai.model import ChatMessageUser, get_model
 
-    maker, items = prepared()
+    tiny = write_model(tmp_path, opening + CHATML)
+    maker, items = prepared(model=str(tiny))
     example = maker.make(items[0])
     provider = get_model("hf/tiny", model_path=str(tiny), memoize=False).api
     assert maker.tokenizer.decode(example.prompt_ids) == provider.hf_chat(
@@ -62,6 +67,15 @@ def test_repeats_get_fresh_pools_of_each_kind(prepared):
     pools = [tuple(maker.make(items[0], repeat).problem.mask) for repeat in range(8)]
     assert len(set(pools)) == 8
     assert Counter(map(len, pools)) == {5: 4, len(TOOLS): 4}
+
+
+def test_records_that_list_no_tools_are_evaluated_on_pools_like_those_of_training(prepared, source, tmp_path):
+    unlisted = shutil.copytree(source, tmp_path / "unlisted")
+    path = unlisted / "planning.jsonl"
+    path.write_text(path.read_text().replace(f', "candidate_tools": {json.dumps(TOOLS)}', ""))
+    for folder, pool in [(source, "sample"), (unlisted, len(TOOLS))]:
+        maker, items = prepared(sources=[str(folder)], challenges="planning")
+        assert task_arguments(items[0].corpus, maker.config)["candidates"] == pool
 
 
 def test_a_tool_shows_only_its_own_inputs(prepared):

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 import yaml
@@ -56,8 +57,11 @@ def test_the_printed_command_evaluates_the_checkpoint(settings, source, tmp_path
     assert shown.exit_code == 0, shown.output
     hf, vllm = (shlex.split(line) for line in shown.stdout.splitlines() if "inspect eval" in line)
     assert vllm[-1] == f"vllm/{settings().model}:{folder}"
-    task_args = dict(hf[i + 1].split("=") for i, word in enumerate(hf) if word == "-T")
-    model = get_model(hf[-3], **dict([hf[-1].split("=")]), memoize=False)
+    task_args, model_args = (
+        dict(value.split("=") for word, value in pairwise(hf) if word == flag) for flag in ("-T", "-M")
+    )
+    assert model_args.get("dtype") == ("float32" if "fp32" in summary(folder)["hardware"] else None)
+    model = get_model(hf[hf.index("--model") + 1], **model_args, memoize=False)
     dev = run(hf[2], model, task_args=task_args, max_connections=6, max_tokens=8)
     assert dev.eval.model == "hf/v2"
     assert (results(dev)["accuracy"], results(dev)["train_overlap"]) == (1, 0)
@@ -111,6 +115,43 @@ def test_a_start_that_cannot_be_used_is_named(trained, sft, tmp_path):
     for missing in (tmp_path, tmp_path / "absent"):
         with pytest.raises(UserError, match="no folder of weights"):
             trained(model=str(missing))
+
+
+@pytest.mark.parametrize(
+    ("start", "file", "text", "message"),
+    [
+        ("tiny", "model.safetensors", None, "The weights of"),
+        ("tiny", "model.safetensors", "version https://git-lfs", "The weights of"),
+        ("tiny", "tokenizer.json", None, "The tokenizer of"),
+        ("sft", "adapter_model.safetensors", None, "has no adapter_model"),
+        ("sft", "adapter_model.safetensors", "version https://git-lfs", "The adapter in"),
+    ],
+)
+def test_a_start_with_a_missing_or_broken_file_is_named(
+    trained, request, tmp_path, start, file, text, message
+):
+    folder = shutil.copytree(request.getfixturevalue(start), tmp_path / "start")
+    (folder / file).unlink()
+    if text:
+        (folder / file).write_text(text)
+    with pytest.raises(UserError, match=message):
+        trained(model=str(folder), challenges="timing", max_steps=1)
+
+
+def test_an_adapter_without_a_tokenizer_uses_its_base_models(trained, sft, tmp_path):
+    bare = shutil.copytree(
+        sft, tmp_path / "bare", ignore=shutil.ignore_patterns("tokenizer*", "chat_template*")
+    )
+    with_own, without = (trained(model=str(start), challenges="timing", max_steps=1) for start in (sft, bare))
+    assert torch.equal(weights(with_own), weights(without))
+
+
+def test_several_gpus_for_one_process_are_refused_before_any_work(settings, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    config = settings()
+    with pytest.raises(UserError, match="CUDA_VISIBLE_DEVICES=0"):
+        train(config)
+    assert not any(config.output_dir.iterdir())
 
 
 @pytest.mark.parametrize(

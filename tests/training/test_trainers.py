@@ -92,6 +92,13 @@ def test_dpo_grows_the_margin_over_its_sft_reference(trained, sft, start):
     assert not (run / "ref").exists()
 
 
+def test_dpo_does_not_count_an_example_without_a_wrong_answer_as_trained(trained, sft):
+    alone = {"challenges": "timing,tool_selection", "selection_candidates": 1, "dpo": {"own_mistakes": False}}
+    (done,) = summary(trained(model=str(sft), method="dpo", max_steps=2, **alone))["stages"]
+    assert done["counts"]["examples dropped: no wrong answer is on offer"] == 8
+    assert (done["steps"], done["records"], done["examples"]) == (2, 8, {"timing": 16})
+
+
 @pytest.mark.parametrize(
     "recipe",
     [
