@@ -68,6 +68,16 @@ def test_loraplus_moves_the_b_matrices_further_by_its_ratio(trained):
     )
 
 
+def test_sft_ends_with_the_weights_that_trls_own_trainer_gives(trained, monkeypatch):
+    from trl import SFTTrainer
+
+    ours = trained(max_steps=3)
+    monkeypatch.setattr("sage_bench.training.sft._AnswerTrainer", SFTTrainer)
+    plain = trained(max_steps=3)
+    assert curve(ours, "loss") == pytest.approx(curve(plain, "loss"), rel=1e-4)
+    assert torch.allclose(weights(ours), weights(plain), atol=1e-4)
+
+
 def test_micro_batches_do_not_change_a_step(trained):
     whole, parts = (trained(max_steps=3, micro_batch_size=size) for size in (8, 3))
     assert curve(parts, "loss") == pytest.approx(curve(whole, "loss"), rel=1e-3)
