@@ -5,7 +5,7 @@
 Both sides load the model, prepare the examples, train the same LoRA and save it. Ours also checks for leaks
 and writes the examples, which the bare trainer is handed as text. The bare trainer gets every setting that
 helps it on a CPU: fp32, no activation checkpointing, no padding to a multiple, and our micro-batch size.
-It runs twice: on our batches, which shows our overhead, and on its own shuffled ones, with more padding.
+It runs twice: on our batches, and on its own shuffled ones, which need more padding.
 """
 
 import sys
@@ -69,7 +69,7 @@ def train_bare(config: TrainConfig, examples: list[Example], order: str, folder:
 
 def main() -> None:
     with TemporaryDirectory() as scratch:
-        config = load_config("laptop", ["max_steps=24", *sys.argv[1:], f"output_dir={scratch}/ours"])
+        config = load_config("laptop", ["max_steps=16", *sys.argv[1:], f"output_dir={scratch}/ours"])
         examples = examples_of(config)
         # Whichever side came first would otherwise pay for lazy imports and for growing the heap.
         longest = sorted(examples, key=len)[-config.batch_size :]
