@@ -22,14 +22,19 @@ def candidate_pool(
         return None
     sample_seed = stable_seed(seed, record.sample_id)
     if candidates == "sample":
-        pool = record.candidate_tools
-        if pool is None and record.tools:
-            pool = [tool.tool_id for tool in record.tools]
+        pool = own_pool(record)
     elif distractors == "random":
         pool = random_pool(record.gold_tools, catalog, candidates, sample_seed)
     else:
         pool = lookalike_pool(record.gold_tools, catalog, candidates, sample_seed)
     return None if pool is None else shuffled(pool, sample_seed)
+
+
+def own_pool(record: Record) -> list[str] | None:
+    """The tools that a record lists or defines, or None if it does neither."""
+    if record.candidate_tools is None and record.tools:
+        return [tool.tool_id for tool in record.tools]
+    return record.candidate_tools
 
 
 def shuffled(tool_ids: Iterable[str], seed: int) -> list[str]:

@@ -17,13 +17,14 @@ from inspect_ai.model import get_model
 
 from sage_bench.datasets.bundled import BUNDLED
 from sage_bench.datasets.corpus import Corpus
+from sage_bench.datasets.pools import own_pool
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.errors import UserError
 from sage_bench.tasks.planning import planning
 from sage_bench.tasks.timing import timing
 from sage_bench.tasks.tool_selection import tool_selection
 from sage_bench.training.config import TrainConfig
-from sage_bench.training.examples import UNLISTED_POOL, lists_candidates
+from sage_bench.training.examples import UNLISTED_POOL
 from sage_bench.training.items import Item
 from sage_bench.training.processes import uses_bf16
 from sage_bench.training.stream import HEADLINES, split_stream, stage_of
@@ -50,7 +51,7 @@ def task_arguments(corpus: Corpus, config: TrainConfig) -> dict[str, Any]:
         arguments["catalog"] = config.catalog
     if corpus.challenge != "timing":
         pool = config.pools(corpus.challenge)[0]
-        if pool == "sample" and not any(map(lists_candidates, corpus.records)):
+        if pool == "sample" and all(own_pool(record) is None for record in corpus.records):
             pool = UNLISTED_POOL
         arguments["candidates"] = pool if pool == "sample" else min(pool, len(corpus.catalog))
     return arguments
@@ -120,7 +121,8 @@ def evaluate_stage(
             shutil.rmtree(log_dir, ignore_errors=True)
             model = model or get_model(label, memoize=False, **loading)
             task = _TASKS[corpus.challenge](**task_arguments(corpus, config))
-            task.dataset = MemoryDataset([s for s in task.dataset if s.id in ids], task.dataset.name)
+            wanted = set(ids)
+            task.dataset = MemoryDataset([s for s in task.dataset if s.id in wanted], task.dataset.name)
             task.metadata = {
                 **(task.metadata or {}),
                 "study": dict(study),

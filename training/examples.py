@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from transformers import PreTrainedTokenizerBase
 
-from sage_bench.datasets.pools import Candidates
-from sage_bench.datasets.records import Record, TimingRecord
+from sage_bench.datasets.pools import Candidates, own_pool
+from sage_bench.datasets.records import TimingRecord
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.errors import UserError
 from sage_bench.solvers import prompts
@@ -75,7 +75,7 @@ class ExampleMaker:
             return "sample"
         pools = self.config.pools(item.challenge)
         pool = pools[(stable_seed(item.record.sample_id) + repeat) % len(pools)]
-        if pool == "sample" and lists_candidates(item.record):
+        if pool == "sample" and own_pool(item.record) is not None:
             return pool
         return min(UNLISTED_POOL if pool == "sample" else pool, len(item.corpus.catalog))
 
@@ -89,10 +89,6 @@ class ExampleMaker:
             prompt = prompts.select(problem, problem.tools)
             answer = prompts.answer_text(item.record.gold_tools[: problem.depth])
         return Example(item, problem, prompt, answer, *encode(self.tokenizer, prompt, answer))
-
-
-def lists_candidates(record: Record) -> bool:
-    return record.candidate_tools is not None or bool(record.tools)
 
 
 def _distractors(item: Item, problem: Problem) -> list[str]:
