@@ -7,11 +7,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sage_bench.analysis.comparison import Comparison
-from sage_bench.analysis.document import counted, percent, points, score_cell
-from sage_bench.analysis.plan import Plan
-from sage_bench.analysis.report import Report
-from sage_bench.analysis.sections.scores import raised_warnings
+from sage_bench.analysis.reporting.cells import counted, percent, points, score_cell
+from sage_bench.analysis.reporting.comparison import Comparison
+from sage_bench.analysis.reporting.report import Report
+from sage_bench.analysis.reporting.sections.scores import raised_warnings
+from sage_bench.analysis.running.preflight import Plan
 
 
 def _console() -> Console:

@@ -12,9 +12,9 @@ from measuring import print_header, print_row
 
 from sage_bench.datasets.load import load_corpus, select_split
 from sage_bench.scorers.planning import plan_metrics
-from sage_bench.solvers.bench import Bench
-from sage_bench.solvers.planning.graph import WEIGHTS_FILE, GraphReader, GraphWeights
-from sage_bench.solvers.planning.graph_fit import Lesson
+from sage_bench.solvers.planning.graph.fit import GoldPlan
+from sage_bench.solvers.planning.graph.method import WEIGHTS_FILE, GraphReader, GraphWeights
+from sage_bench.solvers.posing import Bench
 
 PULL_TO_ZERO = 0.7
 # No bundled plan is this short, which says nothing of anyone else's.
@@ -28,7 +28,7 @@ LEFT_OUT = {
 }
 
 
-def from_nothing(lessons: Sequence[Lesson], left_out: tuple[str, ...] = ()) -> GraphWeights:
+def from_nothing(lessons: Sequence[GoldPlan], left_out: tuple[str, ...] = ()) -> GraphWeights:
     first = lessons[0]
     features = (first.choice.features(first.gold[None]), first.order)
     zeros = ({name: 0.0 for name in names if not name.startswith(left_out)} for names in features)

@@ -10,10 +10,10 @@ import numpy as np
 from measuring import print_header, print_row
 from sklearn.metrics import brier_score_loss
 
-from sage_bench.analysis.stats import paired_p
-from sage_bench.solvers.retrieval.encoder import DEFAULT_ENCODER, Encoder
-from sage_bench.solvers.timing.learned import Example, source_examples
-from sage_bench.solvers.timing.learned_classifier import BLOCKS, TimingClassifier
+from sage_bench.analysis.reporting.stats import paired_p
+from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
+from sage_bench.solvers.timing.learned.classifier import BLOCKS, TimingClassifier
+from sage_bench.solvers.timing.learned.method import Example, source_examples
 from sage_bench.solvers.timing.rule import decide_by_rule
 
 SOURCES = ("sage", "metatool", "bfcl", "acebench", "apibank", "when2call")

@@ -21,11 +21,11 @@ from measuring import cpu_seconds, in_turns
 
 from sage_bench.datasets import text
 from sage_bench.datasets.catalog import Catalog
+from sage_bench.routing import encoder
+from sage_bench.routing.index import Index
+from sage_bench.routing.router.tool_texts import details, own_examples, summary
+from sage_bench.routing.vector_cache import Vectors
 from sage_bench.solvers import retriever
-from sage_bench.solvers.retrieval import encoder
-from sage_bench.solvers.retrieval.index import Index
-from sage_bench.solvers.retrieval.tool_texts import details, own_examples, summary
-from sage_bench.solvers.retrieval.vector_cache import Vectors
 
 RETRIEVERS = ("bm25", "embedding", "router")
 

@@ -20,9 +20,9 @@ from rank_bm25 import BM25Okapi
 from sage_bench.datasets.bundled import bundled_catalog
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.text import tokenize
+from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
+from sage_bench.routing.index import Index
 from sage_bench.solvers import retriever
-from sage_bench.solvers.retrieval.encoder import DEFAULT_ENCODER, Encoder
-from sage_bench.solvers.retrieval.index import Index
 
 K = 10
 TIMES_RANK_BM25 = {1_200: 10, 12_000: 50}

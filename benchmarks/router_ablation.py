@@ -16,20 +16,15 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.records import Record
-from sage_bench.solvers.retrieval.encoder import DEFAULT_ENCODER, Encoder
-from sage_bench.solvers.retrieval.fusion import Weights, fit_weights, fused
-from sage_bench.solvers.retrieval.hybrid import standardised
-from sage_bench.solvers.retrieval.index import Index, Scores, top_positions
-from sage_bench.solvers.retrieval.router import (
-    DEFAULT_WEIGHTS,
-    Router,
-    RouterIndex,
-    held_out_cases,
-    precedents_of,
-)
-from sage_bench.solvers.retrieval.signals import CatalogSignals
-from sage_bench.solvers.retrieval.tool_texts import details
-from sage_bench.solvers.retrieval.two_stage import DEFAULT_CROSS_ENCODER, CrossEncoderIndex, TwoStageIndex
+from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
+from sage_bench.routing.hybrid import standardised
+from sage_bench.routing.index import Index, Scores, top_positions
+from sage_bench.routing.router.fusion import Weights, fit_weights, fused
+from sage_bench.routing.router.index import DEFAULT_WEIGHTS, RouterIndex, held_out_cases, precedents_of
+from sage_bench.routing.router.signals import CatalogSignals
+from sage_bench.routing.router.tool_texts import details
+from sage_bench.routing.two_stage import DEFAULT_CROSS_ENCODER, CrossEncoderIndex, TwoStageIndex
+from sage_bench.solvers.retrievers import Router
 
 MOST = 600
 RERANKED = 10

@@ -6,7 +6,7 @@ from typing import Any
 from measuring import print_header, print_row
 from selection_runs import LARGE_SOURCES, TITLES, Metrics, p_value, run_method, samples_of, top1_and_top_k
 
-from sage_bench.analysis.stats import proportion
+from sage_bench.analysis.reporting.stats import proportion
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.records import Record
 from sage_bench.scorers.selection import gold_in_train, train_tools

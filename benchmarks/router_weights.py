@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from selection_runs import query_of, samples_of
 
 from sage_bench.datasets.catalog import Catalog
-from sage_bench.solvers.retrieval.fusion import Weights, fit_weights
-from sage_bench.solvers.retrieval.index import Scores
-from sage_bench.solvers.retrieval.router import Router
+from sage_bench.routing.index import Scores
+from sage_bench.routing.router.fusion import Weights, fit_weights
+from sage_bench.solvers.retrievers import Router
 
 TUNING_SOURCES = ("sage", "acebench", "apibank", "toolalpaca")
 

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sage_bench.analysis.stats import paired_p
+from sage_bench.analysis.reporting.stats import paired_p
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.load import load_corpus, select_split
-from sage_bench.datasets.records import Record
+from sage_bench.datasets.records import Record, search_query
+from sage_bench.routing.encoder import Encoder
 from sage_bench.scorers.selection import ranking_metrics
-from sage_bench.solvers.bench import Bench
-from sage_bench.solvers.problem import search_query
+from sage_bench.solvers.posing import Bench
 from sage_bench.solvers.registry import choose_method
-from sage_bench.solvers.retrieval.encoder import Encoder
 
 LARGE_SOURCES = ("metatool", "toolbench", "bfcl")
 TITLES = {"sage": "bundled", "metatool": "MetaTool", "toolbench": "ToolBench", "bfcl": "BFCL"}

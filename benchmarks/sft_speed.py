@@ -18,10 +18,10 @@ from datasets import Dataset
 from peft import LoraConfig
 from trl import SFTConfig, SFTTrainer
 
-from sage_bench.training.chat import load_tokenizer, turn
 from sage_bench.training.config import TrainConfig
-from sage_bench.training.examples import Example, ExampleMaker
-from sage_bench.training.items import chosen_corpora, source_corpora, train_items
+from sage_bench.training.examples.chat import load_tokenizer, turn
+from sage_bench.training.examples.items import chosen_corpora, source_corpora, train_items
+from sage_bench.training.examples.maker import ExampleMaker, TrainingExample
 from sage_bench.training.processes import micro_batches
 from sage_bench.training.recipe import load_config
 from sage_bench.training.run import train
@@ -30,7 +30,7 @@ from sage_bench.training.stage import Stage, prepare_job
 ORDERS = {"sequential": "on our batches", "random": "on its own shuffled batches"}
 
 
-def examples_of(config: TrainConfig) -> list[Example]:
+def examples_of(config: TrainConfig) -> list[TrainingExample]:
     tokenizer = load_tokenizer(config.model)
     items = train_items(chosen_corpora(source_corpora(config), config))
     stage = Stage(
@@ -39,7 +39,7 @@ def examples_of(config: TrainConfig) -> list[Example]:
     return list(prepare_job(stage, config, tokenizer, config.output_dir)[0].examples)
 
 
-def train_bare(config: TrainConfig, examples: list[Example], order: str, folder: Path) -> int:
+def train_bare(config: TrainConfig, examples: list[TrainingExample], order: str, folder: Path) -> int:
     rows = [{"prompt": turn("user", e.prompt), "completion": turn("assistant", e.answer)} for e in examples]
     size, passes = micro_batches(config)
     arguments = SFTConfig(

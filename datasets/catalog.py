@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from sage_bench.datasets.readers.catalogs import read_tools
+from sage_bench.datasets.readers.tool_lists.catalogs import read_tools
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
 

@@ -1,6 +1,7 @@
 """One record per challenge. Every source, public or a user's, is read into these."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -115,3 +116,7 @@ RECORD_TYPES: dict[Challenge, type[Record]] = {
     "timing": TimingRecord,
     "planning": PlanningRecord,
 }
+
+
+def search_query(request: str, history: Sequence[Turn]) -> str:
+    return " ".join([*(turn.content for turn in history if turn.role == "user"), request])

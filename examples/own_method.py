@@ -1,7 +1,7 @@
 from inspect_ai.solver import Solver, solver
 
 from sage_bench.solvers import Problem
-from sage_bench.solvers.harness import as_solver
+from sage_bench.solvers.as_inspect import as_solver
 
 
 def by_shared_words(problem: Problem) -> list[str]:

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from sage_bench.datasets.episode import EPISODE_KEY, Episode
-from sage_bench.datasets.gold_calls import gold_steps
-from sage_bench.datasets.mixed import challenge_of, load_mixed
-from sage_bench.datasets.simulator import Outcome
+from sage_bench.datasets.agent_requests import challenge_of, load_mixed
+from sage_bench.datasets.worlds.episode import EPISODE_KEY, Episode
+from sage_bench.datasets.worlds.gold_calls import gold_steps
+from sage_bench.datasets.worlds.simulator import Outcome
 from sage_bench.errors import UserError
 from sage_bench.scorers.episodes import CAUSES, first_failure
-from sage_bench.scorers.metrics import mean_and_error
-from sage_bench.scorers.scoring import AnswerKey, trace_of
+from sage_bench.scorers.scoring import AnswerKey, mean_and_error, trace_of
 from sage_bench.scorers.verdict import Verdict, code_list
 
 # The prompt asks for "FAILED:", but a plain "I could not" is no claim of success either.

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from sage_bench.datasets.arguments import differing_argument, has_trusted_schema
 from sage_bench.datasets.catalog import Catalog
-from sage_bench.datasets.episode import Episode
-from sage_bench.datasets.gold_calls import definition, gold_steps, resolved
 from sage_bench.datasets.records import PlanningRecord, PlanStep, Record, TimingRecord
-from sage_bench.datasets.simulator import Outcome
+from sage_bench.datasets.schemas.arguments import differing_argument, has_trusted_schema
+from sage_bench.datasets.worlds.episode import Episode
+from sage_bench.datasets.worlds.gold_calls import definition, gold_steps, resolved
+from sage_bench.datasets.worlds.simulator import Outcome
 from sage_bench.scorers.verdict import code_list
 
 CAUSES = ("timing", "retrieval", "selection", "arguments", "planning", "tool_failure", "budget")

@@ -8,12 +8,11 @@ from inspect_ai.solver import TaskState
 
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.families import look_alike
-from sage_bench.datasets.gold_calls import gold_steps
 from sage_bench.datasets.load import load_corpus
 from sage_bench.datasets.records import PlanStep
-from sage_bench.scorers.metrics import mean_and_error
+from sage_bench.datasets.worlds.gold_calls import gold_steps
 from sage_bench.scorers.orders import is_valid_order
-from sage_bench.scorers.scoring import AnswerKey, tool_ids_of
+from sage_bench.scorers.scoring import AnswerKey, mean_and_error, tool_ids_of
 from sage_bench.scorers.verdict import Verdict, code_list
 
 

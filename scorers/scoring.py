@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from inspect_ai.scorer import Score
+from inspect_ai.scorer import Metric, Score, mean, stderr
 from inspect_ai.solver import TaskState
 from pydantic import TypeAdapter, ValidationError
 
@@ -86,3 +86,8 @@ def _answer_of(state: TaskState, kind: Any) -> tuple[Any, Trace]:
     except ValidationError:
         trace.unparsed = True
         return None, trace
+
+
+def mean_and_error() -> list[Metric]:
+    """Samples that share a `group`, such as a pair or a dialogue, are one cluster of the standard error."""
+    return [mean(), stderr(cluster="group")]

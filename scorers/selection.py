@@ -12,8 +12,7 @@ from sage_bench.datasets.families import look_alike
 from sage_bench.datasets.load import load_corpus
 from sage_bench.datasets.prediction import MRR_DEPTH, Trace
 from sage_bench.datasets.records import Record
-from sage_bench.scorers.metrics import mean_and_error
-from sage_bench.scorers.scoring import AnswerKey, tool_ids_of
+from sage_bench.scorers.scoring import AnswerKey, mean_and_error, tool_ids_of
 from sage_bench.scorers.verdict import Verdict, code_list
 
 

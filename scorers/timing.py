@@ -9,8 +9,7 @@ from inspect_ai.solver import TaskState
 
 from sage_bench.datasets.load import load_corpus
 from sage_bench.datasets.records import TimingRecord, TimingTruth
-from sage_bench.scorers.metrics import mean_and_error
-from sage_bench.scorers.scoring import AnswerKey, decision_of
+from sage_bench.scorers.scoring import AnswerKey, decision_of, mean_and_error
 from sage_bench.scorers.verdict import Verdict
 
 COUNTS = ("tp", "fp", "fn")

@@ -7,16 +7,16 @@ import random
 from collections import Counter
 from itertools import zip_longest
 
-from sage_bench.datasets.audit.links import Value, gives, needed_ids, needs, open_ids
-from sage_bench.datasets.audit.manifest import MANIFEST_FILE, Manifest, checksums
+from sage_bench.datasets.audit.manifest import MANIFEST_FILE, DataManifest, checksums
 from sage_bench.datasets.bundled import BUNDLED_FOLDER, bundled_catalog
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.families import families
-from sage_bench.datasets.pools import lookalike_pool, shuffled
 from sage_bench.datasets.readers.files import jsonl_files, write_jsonl
 from sage_bench.datasets.records import PlanningRecord, SelectionRecord, reference
 from sage_bench.datasets.seeds import stable_seed
+from sage_bench.datasets.stress.pools import lookalike_pool, shuffled
 from sage_bench.datasets.tool import Tool
+from sage_bench.datasets.worlds.links import Value, gives, needed_ids, needs, open_ids
 
 SELECTION_POOL = 20
 PLANNING_POOL = (24, 30)
@@ -121,7 +121,7 @@ def main() -> None:
         write_jsonl(path, each)
 
     path = BUNDLED_FOLDER / MANIFEST_FILE
-    manifest = Manifest.model_validate_json(path.read_bytes())
+    manifest = DataManifest.model_validate_json(path.read_bytes())
     manifest.sha256 = checksums(BUNDLED_FOLDER)
     path.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8", newline="\n")
 

@@ -1,6 +1,6 @@
 """Retrieval indexes and the methods of each challenge."""
 
 from sage_bench.solvers.problem import Problem
-from sage_bench.solvers.retrieval.registry import retriever
+from sage_bench.solvers.retrievers import retriever
 
 __all__ = ["Problem", "retriever"]

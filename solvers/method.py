@@ -10,10 +10,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.prediction import Answer
-from sage_bench.datasets.records import Record
+from sage_bench.datasets.records import Record, search_query
 from sage_bench.datasets.text import request_hash
-from sage_bench.errors import UserError, unknown_choice
-from sage_bench.solvers.problem import Problem, search_query
+from sage_bench.errors import UserError, first_fault, unknown_choice
+from sage_bench.solvers.problem import Problem
 
 Solve = Callable[[Problem], Awaitable[Answer]]
 
@@ -70,9 +70,8 @@ class Method(BaseModel):
         try:
             return cls.model_validate(options)
         except ValidationError as error:
-            fault = error.errors()[0]
-            where = ".".join(map(str, fault["loc"]))
-            raise UserError(f"Option {where!r} of {name}: {fault['msg']}; got {fault['input']!r}.") from None
+            keys, problem = first_fault(error)
+            raise UserError(f"Option {'.'.join(map(str, keys))!r} of {name}: {problem}") from None
 
     @abstractmethod
     def build(self, setup: Setup) -> Solve:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.prediction import MRR_DEPTH
-from sage_bench.datasets.records import Turn
+from sage_bench.datasets.records import Turn, search_query
 from sage_bench.datasets.tool import Tool
 
 
@@ -67,7 +67,3 @@ class Problem:
     @cached_property
     def _offered_by_id(self) -> dict[str, Tool]:
         return {tool.tool_id: tool for tool in self.offered or ()}
-
-
-def search_query(request: str, history: Sequence[Turn]) -> str:
-    return " ".join([*(turn.content for turn in history if turn.role == "user"), request])

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from sage_bench.datasets.schema import input_schema
+from sage_bench.datasets.schemas.parameters import input_schema
 from sage_bench.datasets.text import tokenize
 from sage_bench.datasets.tool import Tool
 from sage_bench.solvers.problem import Problem

@@ -7,16 +7,16 @@ from inspect_ai.solver import Solver, solver
 
 from sage_bench.datasets.records import Challenge
 from sage_bench.errors import UserError, unknown_choice
-from sage_bench.solvers.harness import method_solver
+from sage_bench.solvers.as_inspect import method_solver
 from sage_bench.solvers.method import Method
-from sage_bench.solvers.planning.graph import Graph
+from sage_bench.solvers.planning.graph.method import Graph
 from sage_bench.solvers.planning.greedy import Greedy
 from sage_bench.solvers.planning.hierarchical import Hierarchical
 from sage_bench.solvers.planning.llm import LlmPlanner
 from sage_bench.solvers.planning.random import RandomPlanner
 from sage_bench.solvers.planning.react import React
 from sage_bench.solvers.planning.tot import TreeOfThoughts
-from sage_bench.solvers.retrieval.registry import RETRIEVERS
+from sage_bench.solvers.retrievers import RETRIEVERS
 from sage_bench.solvers.selection.adaptive import Adaptive
 from sage_bench.solvers.selection.dfsdt import Dfsdt
 from sage_bench.solvers.selection.gorilla import Gorilla
@@ -24,12 +24,12 @@ from sage_bench.solvers.selection.llm import LlmSelection
 from sage_bench.solvers.selection.random import RandomSelection
 from sage_bench.solvers.selection.two_stage import TwoStageSelection
 from sage_bench.solvers.timing.hybrid import HybridTiming
-from sage_bench.solvers.timing.learned import Learned
+from sage_bench.solvers.timing.learned.method import Learned
 from sage_bench.solvers.timing.llm import LlmTiming
 from sage_bench.solvers.timing.majority import Majority
 from sage_bench.solvers.timing.native import Native
 from sage_bench.solvers.timing.random import RandomTiming
-from sage_bench.solvers.timing.rule import Rule
+from sage_bench.solvers.timing.rule import RuleTiming
 
 METHODS: dict[Challenge, dict[str, type[Method]]] = {
     "tool_selection": {
@@ -43,7 +43,7 @@ METHODS: dict[Challenge, dict[str, type[Method]]] = {
     },
     "timing": {
         "llm": LlmTiming,
-        "rule": Rule,
+        "rule": RuleTiming,
         "hybrid": HybridTiming,
         "native": Native,
         "learned": Learned,

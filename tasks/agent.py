@@ -3,16 +3,18 @@
 from typing import Any
 
 from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
 
-from sage_bench.datasets.conditions import Wording
+from sage_bench.datasets.agent_requests import load_mixed
 from sage_bench.datasets.load import select_split
-from sage_bench.datasets.mixed import load_mixed
-from sage_bench.datasets.simulator import FailureRate
+from sage_bench.datasets.stress.conditions import Wording
+from sage_bench.datasets.worlds.simulator import FailureRate
 from sage_bench.scorers.agent import agent_scorer
-from sage_bench.solvers.agent import tool_agent
-from sage_bench.solvers.bench import Bench
-from sage_bench.solvers.toolbox import Mode
-from sage_bench.tasks.common import bench_task
+from sage_bench.solvers.agents.budget import Budget
+from sage_bench.solvers.agents.tool_agent import tool_agent
+from sage_bench.solvers.agents.toolbox import Mode
+from sage_bench.solvers.posing import Bench
+from sage_bench.tasks.record_tasks import bench_task
 
 VERSION = 1
 
@@ -52,3 +54,7 @@ def agent(
     scorer = agent_scorer(source, catalog, faults=bool(failure_rate))
     described = {"challenge": "agent", "method": "agent", "uses_model": True}
     return bench_task(bench, split, solver, scorer, VERSION, described)
+
+
+def max_model_calls(sample: Sample, budget: Any, **_: Any) -> int:
+    return Budget.of(budget).calls + 1

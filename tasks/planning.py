@@ -4,13 +4,13 @@ from typing import Any
 
 from inspect_ai import Task, task
 
-from sage_bench.datasets.conditions import Wording
 from sage_bench.datasets.load import load_corpus, select_split
-from sage_bench.datasets.pools import Candidates, Distractors
+from sage_bench.datasets.stress.conditions import Wording
+from sage_bench.datasets.stress.pools import Candidates, Distractors
 from sage_bench.scorers.planning import planning_scorer
-from sage_bench.solvers.bench import Bench
+from sage_bench.solvers.posing import Bench
 from sage_bench.solvers.remedies.registry import WrapperChoice
-from sage_bench.tasks.common import method_task
+from sage_bench.tasks.record_tasks import method_task
 
 VERSION = 1
 

@@ -5,18 +5,18 @@ import hashlib
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 
-from sage_bench.datasets.external.wildtool import EXAMPLES, DialogueTask, read_dialogues, source_file
+from sage_bench.datasets.external.wildtool import dialogues as wild
 from sage_bench.scorers.external.averages import slug
 from sage_bench.scorers.external.scorers import wildtool_scorer
-from sage_bench.solvers.external.wildtool import wildtool_solver
-from sage_bench.solvers.toolbox import Mode
-from sage_bench.tasks.external import benchmark_sample, benchmark_task
+from sage_bench.solvers.agents.toolbox import Mode
+from sage_bench.solvers.external.wildtool.solver import wildtool_solver
+from sage_bench.tasks.benchmark_tasks import benchmark_sample, benchmark_task
 
 VERSION = 1
 
 
 @task
-def wildtool(source: str = EXAMPLES, mode: Mode = "auto") -> Task:
+def wildtool(source: str = wild.EXAMPLES, mode: Mode = "auto") -> Task:
     """Dialogues of several tasks, scored by WildToolBench's official rules and by corrected ones.
 
     Args:
@@ -24,7 +24,7 @@ def wildtool(source: str = EXAMPLES, mode: Mode = "auto") -> Task:
             `sage_examples`, is a dozen dialogues of our own, whose scores are not WildToolBench scores.
         mode: `native` tool calling or tools in the `prompt`. `auto` is native unless the model drops tools.
     """
-    dialogues = read_dialogues(source_file(source))
+    dialogues = wild.read_dialogues(wild.source_file(source))
     digest = hashlib.sha256()
     for each in (each for dialogue in dialogues for each in dialogue):
         digest.update(each.model_dump_json().encode())
@@ -41,7 +41,7 @@ def wildtool(source: str = EXAMPLES, mode: Mode = "auto") -> Task:
     )
 
 
-def _sample(each: DialogueTask, dialogue_size: int) -> Sample:
+def _sample(each: wild.DialogueTask, dialogue_size: int) -> Sample:
     position = len(each.earlier)
     turn = ["subsequent_turn", slug(each.subtype)] if each.subtype else ["first_turn"]
     return benchmark_sample(
@@ -54,3 +54,7 @@ def _sample(each: DialogueTask, dialogue_size: int) -> Sample:
         group_size=dialogue_size,
         task=each.model_dump(),
     )
+
+
+def max_model_calls(sample: Sample, **_: object) -> int:
+    return len((sample.metadata or {})["task"]["nodes"])

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from sage_bench.datasets.external.acebench.start_state import VARIABLE
+from support import pottery
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -34,3 +37,30 @@ def public_data():
 @pytest.fixture(scope="session")
 def conformance():
     return _folder_named_by("SAGE_BENCH_CONFORMANCE", "answers with the official checkers' verdicts")
+
+
+@pytest.fixture
+def ace_state(public_data, conformance, monkeypatch):
+    monkeypatch.setenv(VARIABLE, str(conformance / "acebench_agent_initial_state.json"))
+
+
+@pytest.fixture
+def bfcl_backends(public_data):
+    pytest.importorskip("bfcl_eval", reason="BFCL's multi-turn categories need the package bfcl-eval")
+
+
+@pytest.fixture
+def limit():
+    """Whole benchmarks take too long for every run, so SAGE_BENCH_EXHAUSTIVE=1 asks for them."""
+    return None if os.environ.get("SAGE_BENCH_EXHAUSTIVE") else 34
+
+
+@pytest.fixture
+def source(tmp_path):
+    """One selection sample, one plan, and a timing sample of each class."""
+    return pottery.write_source(
+        tmp_path,
+        tool_selection=[pottery.SELECTION],
+        timing=[pottery.NEEDS_TOOL, pottery.NEEDS_NONE],
+        planning=[pottery.PLAN],
+    )

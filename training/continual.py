@@ -14,10 +14,10 @@ from sage_bench.datasets.records import Challenge
 from sage_bench.errors import UserError
 from sage_bench.training.config import TrainConfig
 from sage_bench.training.evaluation import accuracy_row, evaluate_stage, label_of
+from sage_bench.training.examples.items import Item
+from sage_bench.training.examples.schedule import apportion
 from sage_bench.training.folder import RunFolder
-from sage_bench.training.items import Item
 from sage_bench.training.replay import Key, ReplayBuffer
-from sage_bench.training.schedule import apportion
 from sage_bench.training.stage import Stage, train_stage
 from sage_bench.training.stream import STAGES_STUDY, forgetting
 

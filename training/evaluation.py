@@ -4,12 +4,11 @@ import re
 import shlex
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from inspect_ai import Task
 from inspect_ai import eval as inspect_eval
 from inspect_ai.dataset import MemoryDataset
 from inspect_ai.log import EvalLog, list_eval_logs, read_eval_log
@@ -17,28 +16,21 @@ from inspect_ai.model import get_model
 
 from sage_bench.datasets.bundled import BUNDLED
 from sage_bench.datasets.corpus import Corpus
-from sage_bench.datasets.pools import own_pool
 from sage_bench.datasets.seeds import stable_seed
+from sage_bench.datasets.stress.pools import own_pool
 from sage_bench.errors import UserError
-from sage_bench.tasks.planning import planning
-from sage_bench.tasks.timing import timing
-from sage_bench.tasks.tool_selection import tool_selection
+from sage_bench.tasks.declared import MODEL_HEADLINES, task_function
 from sage_bench.training.config import TrainConfig
-from sage_bench.training.examples import UNLISTED_POOL
-from sage_bench.training.items import Item
+from sage_bench.training.examples.items import Item
+from sage_bench.training.examples.maker import UNLISTED_POOL
 from sage_bench.training.processes import uses_bf16
-from sage_bench.training.stream import HEADLINES, split_stream, stage_of
+from sage_bench.training.stream import split_stream, stage_of
 
 _VLLM_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
 
 MAX_TOKENS = 256
 """Several times the longest plan. A model that never stops would otherwise take most of the time."""
 
-_TASKS: dict[str, Callable[..., Task]] = {
-    "timing": timing,
-    "tool_selection": tool_selection,
-    "planning": planning,
-}
 _BATCH = 32
 
 
@@ -120,13 +112,13 @@ def evaluate_stage(
         if not found or found[0].status != "success":
             shutil.rmtree(log_dir, ignore_errors=True)
             model = model or get_model(label, memoize=False, **loading)
-            task = _TASKS[corpus.challenge](**task_arguments(corpus, config))
+            task = task_function(corpus.challenge)(**task_arguments(corpus, config))
             wanted = set(ids)
             task.dataset = MemoryDataset([s for s in task.dataset if s.id in wanted], task.dataset.name)
             task.metadata = {
                 **(task.metadata or {}),
                 "study": dict(study),
-                "headline": HEADLINES[corpus.challenge],
+                "headline": MODEL_HEADLINES[corpus.challenge],
             }
             options: dict[str, Any] = {"max_tokens": MAX_TOKENS, "max_connections": min(_BATCH, len(ids))}
             found = inspect_eval(
@@ -147,5 +139,5 @@ def accuracy_row(logs: Iterable[EvalLog], names: Sequence[str]) -> list[float | 
         challenge = (log.eval.metadata or {})["challenge"]
         for score in (score for sample in log.samples or () for score in (sample.scores or {}).values()):
             stage = stage_of(challenge, (score.metadata or {}).get("category", ""), names)
-            scores[stage].append(float(score.as_dict()[HEADLINES[challenge]] or 0))
+            scores[stage].append(float(score.as_dict()[MODEL_HEADLINES[challenge]] or 0))
     return [fmean(scores[name]) if scores[name] else None for name in names]

@@ -13,7 +13,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from sage_bench.errors import UserError
-from sage_bench.solvers.checkpoint import TRAINING_REQUESTS_FILE
+from sage_bench.solvers.models.checkpoint import TRAINING_REQUESTS_FILE
 from sage_bench.training.config import TrainConfig
 
 # These change neither the examples nor the steps, so a run that ran out of memory can go on with others.

@@ -17,7 +17,7 @@ from transformers.utils import cached_file, find_adapter_config_file
 
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.errors import UserError
-from sage_bench.solvers.adapters import check_adapter
+from sage_bench.solvers.models.workarounds.adapters import check_adapter
 from sage_bench.training.config import TrainConfig
 from sage_bench.training.processes import processes, uses_bf16
 

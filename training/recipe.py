@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from sage_bench.datasets.readers.files import read_text
+from sage_bench.datasets.readers.formats.yaml_text import one_mapping, yaml_rows
 from sage_bench.datasets.readers.rows import Row, dotted
-from sage_bench.datasets.readers.yaml_text import yaml_rows
-from sage_bench.errors import UserError, unknown_choice
+from sage_bench.errors import UserError, first_fault, unknown_choice
 from sage_bench.training.config import SECTIONS, TrainConfig
 
 RECIPES = Path(__file__).parent / "recipes"
@@ -60,26 +60,15 @@ def _read_recipe(recipe: str | Path) -> Row:
         if name not in recipe_names():
             raise UserError(f"{unknown_choice('recipe', str(recipe), recipe_names())} No such file exists.")
         path = RECIPES / f"{name}.yaml"
-    rows = list(yaml_rows(path, read_text(path)))
-    if len(rows) != 1 or not isinstance(rows[0].value, dict):
-        raise UserError(f"{path} must hold one mapping of settings, such as `model: NAME`.")
-    return rows[0]
+    return one_mapping(path, yaml_rows(path, read_text(path)), "of settings, such as `model: NAME`")
 
 
 def _described(error: ValidationError, row: Row, changes: Mapping[str, Any]) -> UserError:
-    """A misspelt key comes first, since it often explains a missing one."""
-    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    keys = fault["loc"]
+    keys, problem = first_fault(error)
     section = SECTIONS.get(str(keys[0])) if keys else None
     keys = keys[:2] if section else keys[:1]
-    if fault["type"] == "extra_forbidden":
+    if any(fault["type"] == "extra_forbidden" for fault in error.errors()):
         problem = str(unknown_choice("setting", keys[-1], (section or TrainConfig).model_fields))
-    elif fault["type"] == "missing":
-        problem = "it is missing."
-    elif fault["type"] == "value_error":
-        problem = f"{str(fault['ctx']['error']).rstrip('.')}."
-    else:
-        problem = f"{fault['msg']}; got {fault['input']!r:.80}."
     if not keys:
         return UserError(f"{row.path}: {problem}")
     if dotted(keys) in changes or keys[0] in changes:

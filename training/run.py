@@ -16,14 +16,14 @@ from transformers import PreTrainedTokenizerBase
 from sage_bench import __version__
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.errors import UserError
-from sage_bench.training.chat import load_tokenizer
 from sage_bench.training.config import TrainConfig
 from sage_bench.training.continual import evaluate_stream, inherited_items, train_stream
 from sage_bench.training.data_loop.rounds import train_rounds
 from sage_bench.training.evaluation import dev_samples, eval_commands
-from sage_bench.training.examples import ExampleMaker
+from sage_bench.training.examples.chat import load_tokenizer
+from sage_bench.training.examples.items import chosen_corpora, source_corpora, train_items, without_leaks
+from sage_bench.training.examples.maker import ExampleMaker
 from sage_bench.training.folder import RunFolder, requests_of, write_json, write_requests
-from sage_bench.training.items import chosen_corpora, source_corpora, train_items, without_leaks
 from sage_bench.training.models import base_of, save_merged, weights_version, with_start
 from sage_bench.training.processes import check_one_gpu_each, micro_batches, processes, uses_bf16
 from sage_bench.training.stage import STAGE_FILE, Stage, train_stage
@@ -39,7 +39,7 @@ def train(config: TrainConfig) -> dict[str, Any] | None:
     micro_batches(config)
     config = with_start(config)
     if config.method == "encoder":
-        from sage_bench.training.encoder import train_encoder
+        from sage_bench.training.trainers.encoder import train_encoder
 
         return train_encoder(config, lambda chosen: _identity(config, chosen))
     if config.method != "ppo":

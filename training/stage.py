@@ -19,19 +19,19 @@ from sage_bench.datasets.text import request_hash
 from sage_bench.errors import UserError
 from sage_bench.training.config import TrainConfig
 from sage_bench.training.coreset import select_coreset
-from sage_bench.training.dpo import train_dpo
-from sage_bench.training.examples import ExampleMaker
+from sage_bench.training.examples.items import Item
+from sage_bench.training.examples.losses import example_losses
+from sage_bench.training.examples.maker import ExampleMaker
+from sage_bench.training.examples.schedule import by_challenge, cycle, in_batches, interleave, mix
 from sage_bench.training.folder import requests_of, write_json, write_requests
-from sage_bench.training.grpo import train_grpo
-from sage_bench.training.items import Item
-from sage_bench.training.job import Job
-from sage_bench.training.losses import example_losses
 from sage_bench.training.models import base_of, load_trainable, save_adapter, trainable, weights_version
-from sage_bench.training.ppo import train_ppo
 from sage_bench.training.processes import micro_batches, processes
 from sage_bench.training.replay import ReplayBuffer
-from sage_bench.training.schedule import by_challenge, cycle, in_batches, interleave, mix
-from sage_bench.training.sft import train_sft
+from sage_bench.training.trainers.dpo import train_dpo
+from sage_bench.training.trainers.grpo import train_grpo
+from sage_bench.training.trainers.job import TrainingJob
+from sage_bench.training.trainers.ppo import train_ppo
+from sage_bench.training.trainers.sft import train_sft
 
 STAGE_FILE = "stage.json"
 
@@ -90,7 +90,7 @@ def train_stage(
 
 def prepare_job(
     stage: Stage, config: TrainConfig, tokenizer: PreTrainedTokenizerBase, scratch: Path
-) -> tuple[Job, Sequence[Item]]:
+) -> tuple[TrainingJob, Sequence[Item]]:
     """The job, and those of the stage's own records that the coreset kept."""
     model = load_trainable(stage.start, config)
     own = _coreset(stage, model, ExampleMaker(config, tokenizer, Counter()))
@@ -104,7 +104,7 @@ def prepare_job(
         {"examples replayed": replays, "records outside the coreset": len(stage.items) - len(own)}
     )
     examples = in_batches(items, ExampleMaker(config, tokenizer, counts), rng)
-    return Job(config, model, tokenizer, examples, scratch, counts), own
+    return TrainingJob(config, model, tokenizer, examples, scratch, counts), own
 
 
 def _coreset(stage: Stage, model: PeftModel, maker: ExampleMaker) -> Sequence[Item]:

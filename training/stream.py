@@ -5,9 +5,7 @@ from statistics import fmean
 
 from sage_bench.errors import unknown_choice
 from sage_bench.training.config import Continual
-from sage_bench.training.items import Item
-
-HEADLINES = {"timing": "accuracy", "tool_selection": "top1", "planning": "plan_success"}
+from sage_bench.training.examples.items import Item
 
 STAGES_STUDY = "stages"
 """Marks the logs that evaluate the stages of a continual run."""

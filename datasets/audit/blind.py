@@ -7,10 +7,10 @@ from pydantic import BaseModel
 
 from sage_bench.datasets.audit.findings import Finding, judged, none_of, skipped
 from sage_bench.datasets.audit.rewordings import COVERED_SPLITS
-from sage_bench.datasets.conditions import Wording
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.readers.files import jsonl_rows
 from sage_bench.datasets.records import Challenge, Record
+from sage_bench.datasets.stress.conditions import Wording
 
 BLIND_FILE = "blind_check.jsonl"
 MIN_AGREEMENT = 0.95

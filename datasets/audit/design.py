@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from sage_bench.datasets.audit.findings import Finding, judged, none_of
-from sage_bench.datasets.audit.links import gives, takes
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.families import families
-from sage_bench.datasets.gold_calls import gold_steps
 from sage_bench.datasets.load import SPLITS
 from sage_bench.datasets.records import Record, TimingRecord
+from sage_bench.datasets.worlds.gold_calls import gold_steps
+from sage_bench.datasets.worlds.links import gives, takes
 
 SPLIT_SIZES = {
     "tool_selection": [420, 90, 90, 200],

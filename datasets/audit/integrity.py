@@ -5,14 +5,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from sage_bench.datasets.arguments import argument_error, has_trusted_schema
 from sage_bench.datasets.audit.findings import Finding, judged, none_of, skipped
-from sage_bench.datasets.audit.links import gives, takes
-from sage_bench.datasets.audit.manifest import MANIFEST_FILE, Manifest, checksums
+from sage_bench.datasets.audit.manifest import MANIFEST_FILE, DataManifest, checksums
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.corpus import Corpus
-from sage_bench.datasets.gold_calls import definition, execute_gold, gold_steps
 from sage_bench.datasets.records import Record, reference
+from sage_bench.datasets.schemas.arguments import argument_error, has_trusted_schema
+from sage_bench.datasets.worlds.gold_calls import definition, execute_gold, gold_steps
+from sage_bench.datasets.worlds.links import gives, takes
 
 
 def manifest_findings(folder: Path, required: bool) -> Iterator[Finding]:
@@ -21,7 +21,7 @@ def manifest_findings(folder: Path, required: bool) -> Iterator[Finding]:
         yield judged("checksums", False, f"no {path.name}") if required else skipped("checksums", path.name)
         return
     try:
-        manifest = Manifest.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        manifest = DataManifest.model_validate_json(path.read_text(encoding="utf-8-sig"))
     except (ValidationError, UnicodeDecodeError):
         yield judged("checksums", False, f"{path} must be JSON with `version`, `canary` and `sha256`")
         return

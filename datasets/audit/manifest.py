@@ -8,7 +8,7 @@ from pydantic import BaseModel
 MANIFEST_FILE = "manifest.json"
 
 
-class Manifest(BaseModel):
+class DataManifest(BaseModel):
     version: int
     canary: str
     sha256: dict[str, str]

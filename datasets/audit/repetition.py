@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import combinations
 
+from sage_bench.datasets.audit.duplicates import masked_words, near_duplicates
 from sage_bench.datasets.audit.findings import Finding, examples, judged, none_of, skipped
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.corpus import Corpus
-from sage_bench.datasets.duplicates import masked_words, near_duplicates
 from sage_bench.datasets.records import Record
 from sage_bench.datasets.text import request_hash
 

@@ -10,12 +10,12 @@ from sage_bench.datasets.audit.findings import Finding, judged, none_of
 from sage_bench.datasets.audit.integrity import failing_gold
 from sage_bench.datasets.audit.repetition import alike_pairs
 from sage_bench.datasets.catalog import Catalog
-from sage_bench.datasets.conditions import read_rewordings
 from sage_bench.datasets.corpus import Corpus
-from sage_bench.datasets.gold_calls import definition, gold_steps
 from sage_bench.datasets.records import Record, reference
+from sage_bench.datasets.stress.conditions import read_rewordings
 from sage_bench.datasets.text import words
 from sage_bench.datasets.tool import FREE_TEXT
+from sage_bench.datasets.worlds.gold_calls import definition, gold_steps
 from sage_bench.errors import UserError
 
 COVERED_SPLITS = ("dev", "test")

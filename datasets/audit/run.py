@@ -7,17 +7,17 @@ from sage_bench.datasets.audit import design, integrity, repetition
 from sage_bench.datasets.audit.balance import balance
 from sage_bench.datasets.audit.blind import BLIND_FILE, blind_findings, read_blind_answers
 from sage_bench.datasets.audit.findings import Finding, judged, skipped
-from sage_bench.datasets.audit.planning_probe import planning_shortcuts
+from sage_bench.datasets.audit.probes.planning import planning_shortcuts
+from sage_bench.datasets.audit.probes.selection import SearchFor, keyword_search, selection_shortcuts
+from sage_bench.datasets.audit.probes.timing import timing_shortcuts
 from sage_bench.datasets.audit.rewordings import rewording_findings
-from sage_bench.datasets.audit.selection_probes import SearchFor, keyword_search, selection_shortcuts
-from sage_bench.datasets.audit.timing_probe import timing_shortcuts
 from sage_bench.datasets.bundled import BUNDLED_FOLDER, bundled_catalog
 from sage_bench.datasets.catalog import load_catalog
-from sage_bench.datasets.conditions import REWORDED_FOLDER
 from sage_bench.datasets.corpus import Corpus
-from sage_bench.datasets.readers.catalogs import catalog_in
 from sage_bench.datasets.readers.folder import challenges_in, load_files
+from sage_bench.datasets.readers.tool_lists.catalogs import catalog_in
 from sage_bench.datasets.records import RECORD_TYPES
+from sage_bench.datasets.stress.conditions import REWORDED_FOLDER
 from sage_bench.errors import UserError
 
 

@@ -6,7 +6,7 @@ from copy import deepcopy
 from typing import Any
 
 from sage_bench.datasets.records import Call
-from sage_bench.datasets.schema import parameters_from_schema
+from sage_bench.datasets.schemas.parameters import parameters_from_schema
 from sage_bench.datasets.sources.building import first_of_each
 from sage_bench.datasets.tool import Tool
 

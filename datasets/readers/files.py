@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from sage_bench.datasets.readers.json_text import json_rows
+from sage_bench.datasets.readers.formats.json_text import json_rows
 from sage_bench.datasets.readers.rows import Row, error_at
 from sage_bench.datasets.records import BaseRecord, PlanningRecord
 from sage_bench.errors import UserError
@@ -72,3 +72,15 @@ def _fields(model: BaseModel) -> dict[str, Any]:
         for step in fields["ground_truth"]["plan_steps"]:
             step.setdefault("depends_on", [])
     return fields
+
+
+def listed_rows(path: Path) -> list[Row]:
+    """From JSON Lines, or from one JSON list."""
+    rows = [
+        each
+        for row in jsonl_rows(path)
+        for each in (row.children() if isinstance(row.value, list) else [row])
+    ]
+    if not rows:
+        raise error_at(path, 1, "the file holds no record.")
+    return rows

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from sage_bench.datasets.catalog import Catalog, load_catalog
 from sage_bench.datasets.corpus import Corpus
-from sage_bench.datasets.readers.catalogs import CATALOG_NAMES, catalog_in
 from sage_bench.datasets.readers.files import jsonl_files
 from sage_bench.datasets.readers.layouts import CHALLENGE_NAMES, SPLIT_NAMES
 from sage_bench.datasets.readers.samples import check_tools, read_samples, undefined_tools
+from sage_bench.datasets.readers.tool_lists.catalogs import CATALOG_NAMES, catalog_in
 from sage_bench.datasets.records import Challenge, Record
 from sage_bench.errors import UserError
 

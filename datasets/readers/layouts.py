@@ -4,7 +4,7 @@ from typing import Any
 
 from sage_bench.datasets.readers.fields import Fields, as_names, as_text, read_list, with_metadata
 from sage_bench.datasets.readers.rows import FieldError
-from sage_bench.datasets.readers.tools import read_tool
+from sage_bench.datasets.readers.tool_lists.tools import read_tool
 from sage_bench.datasets.readers.truths import GOLD_TOOLS, read_truth
 from sage_bench.datasets.records import RECORD_TYPES, BaseRecord, Challenge, Record, Turn
 from sage_bench.datasets.tool import Tool

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sage_bench.errors import UserError
+from sage_bench.errors import UserError, first_fault
 
 Keys = tuple[str | int, ...]
 
@@ -41,11 +41,8 @@ def within(field: str) -> Iterator[None]:
 def _as_field_error(error: FieldError | ValidationError) -> FieldError:
     if isinstance(error, FieldError):
         return error
-    first = error.errors()[0]
-    problem = (
-        "it is missing." if first["type"] == "missing" else f"{first['msg']}; got {first['input']!r:.80}."
-    )
-    return FieldError(dotted(first["loc"]), problem)
+    keys, problem = first_fault(error)
+    return FieldError(dotted(keys), problem)
 
 
 def dotted(keys: Keys) -> str:

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from sage_bench.datasets.catalog import Catalog
-from sage_bench.datasets.readers.csv_text import csv_rows
 from sage_bench.datasets.readers.files import read_rows
+from sage_bench.datasets.readers.formats.csv_text import csv_rows
 from sage_bench.datasets.readers.layouts import COLUMNS, SAMPLE_FIELDS, SPLIT_NAMES, read_record
 from sage_bench.datasets.readers.rows import FieldError, Row, error_at
 from sage_bench.datasets.records import RECORD_TYPES, Challenge, Record

@@ -21,7 +21,7 @@ from sage_bench.datasets.records import (
     TimingRecord,
     TimingTruth,
 )
-from sage_bench.datasets.schema import parameters_from_schema
+from sage_bench.datasets.schemas.parameters import parameters_from_schema
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.datasets.sources.splits import group_of, split_of
 from sage_bench.datasets.tool import Tool

@@ -84,5 +84,7 @@ def load_source(name: str, challenge: "Challenge") -> "Corpus":
             f"The source {name!r} cannot test {challenge}: {source.lacks[challenge]}. It supports "
             f"{', '.join(source.challenges)}. Public sources for {challenge}: {', '.join(others)}."
         )
-    corpus: Corpus = import_module(f"sage_bench.datasets.sources.{source.folder}").load(name, challenge)
+    corpus: Corpus = import_module(f"sage_bench.datasets.sources.loaders.{source.folder}").load(
+        name, challenge
+    )
     return corpus

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from inspect_ai.scorer import Metric, SampleScore, metric
 
-from sage_bench.datasets.external import acebench, bfcl
+from sage_bench.datasets.external.acebench import entries as acebench
+from sage_bench.datasets.external.bfcl import entries as bfcl
 
 RULE_SETS = ("official", "strict")
 
@@ -17,7 +18,7 @@ LIVE_ENTRIES = dict(zip(bfcl.LIVE, (258, 1053, 16, 24), strict=True))
 ACEBENCH_WEIGHTS = {"normal": 0.578, "special": 0.2676, "agent": 0.1545}
 
 
-class Result(NamedTuple):
+class ScoredSample(NamedTuple):
     """One sample in one epoch. `facts` joins the sample's metadata and the score's."""
 
     values: Mapping[str, Any]
@@ -26,7 +27,7 @@ class Result(NamedTuple):
 
 @metric(scores="unreduced")
 def bfcl_averages() -> Metric:
-    def figures(results: list[Result], rules: str) -> dict[str, float]:
+    def figures(results: list[ScoredSample], rules: str) -> dict[str, float]:
         scores = _means(_grouped(results, "category"), rules)
         scores["simple"] = _average(scores, bfcl.SIMPLE)
         scores["non_live"] = _average(scores, ("simple", "multiple", "parallel", "parallel_multiple"))
@@ -42,7 +43,7 @@ def bfcl_averages() -> Metric:
 def acebench_averages() -> Metric:
     """As officially, scores are rounded to three decimals at each level."""
 
-    def figures(results: list[Result], rules: str) -> dict[str, float]:
+    def figures(results: list[ScoredSample], rules: str) -> dict[str, float]:
         scores = {}
         for category, members in _grouped(results, "category").items():
             dialogues = list(_whole_groups(members, rules))
@@ -62,7 +63,7 @@ def acebench_averages() -> Metric:
 
 @metric(scores="unreduced")
 def wildtool_averages() -> Metric:
-    def figures(results: list[Result], key: str) -> dict[str, float]:
+    def figures(results: list[ScoredSample], key: str) -> dict[str, float]:
         types = {slug(name): members for name, members in _grouped(results, "category").items()}
         slices = {f"type_{name}": members for name, members in types.items()}
         slices["type_multi_tool"] = [each for each in results if "Multi-Tool" in each.facts["category"]]
@@ -95,10 +96,12 @@ def slug(label: str) -> str:
     return re.sub(r"\W+", "_", label.lower())
 
 
-def _for_each(keys: Iterable[str], figures: Callable[[list[Result], str], dict[str, float]]) -> Metric:
+def _for_each(keys: Iterable[str], figures: Callable[[list[ScoredSample], str], dict[str, float]]) -> Metric:
     def compute(scores: list[SampleScore]) -> dict[str, float]:
         results = [
-            Result(sample.score.as_dict(), (sample.sample_metadata or {}) | (sample.score.metadata or {}))
+            ScoredSample(
+                sample.score.as_dict(), (sample.sample_metadata or {}) | (sample.score.metadata or {})
+            )
             for sample in scores
         ]
         named = {f"{key}_{name}": value for key in keys for name, value in figures(results, key).items()}
@@ -107,14 +110,14 @@ def _for_each(keys: Iterable[str], figures: Callable[[list[Result], str], dict[s
     return compute
 
 
-def _grouped(results: Iterable[Result], *facts: str) -> dict[str, list[Result]]:
+def _grouped(results: Iterable[ScoredSample], *facts: str) -> dict[str, list[ScoredSample]]:
     groups = defaultdict(list)
     for result in results:
         groups[" ".join(str(result.facts[fact]) for fact in facts)].append(result)
     return dict(sorted(groups.items()))
 
 
-def _whole_groups(results: list[Result], key: str) -> Iterator[list[float]]:
+def _whole_groups(results: list[ScoredSample], key: str) -> Iterator[list[float]]:
     """The values of each dialogue in each epoch. One that lacks a turn would pass too easily."""
     for members in _grouped(results, "group", "epoch").values():
         if len(members) == members[0].facts["group_size"]:
@@ -126,7 +129,7 @@ def _mean(values: Iterable[float]) -> float:
     return fmean(listed) if listed else math.nan
 
 
-def _means(groups: Mapping[str, list[Result]], key: str) -> dict[str, float]:
+def _means(groups: Mapping[str, list[ScoredSample]], key: str) -> dict[str, float]:
     return {name: _mean(member.values[key] for member in members) for name, members in groups.items()}
 
 

@@ -7,17 +7,18 @@ from dataclasses import replace
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from sage_bench.datasets.call_syntax import write_call_list
-from sage_bench.datasets.external import acebench as acebench_data
-from sage_bench.datasets.external import bfcl as bfcl_data
+from sage_bench.datasets.external.acebench import entries as acebench_data
+from sage_bench.datasets.external.bfcl import entries as bfcl_data
 from sage_bench.datasets.external.transcript import TRANSCRIPT_KEY, Reply, Transcript
-from sage_bench.datasets.external.wildtool import DialogueTask
+from sage_bench.datasets.external.wildtool.dialogues import DialogueTask
+from sage_bench.datasets.readers.formats.call_syntax import write_call_list
 from sage_bench.errors import UserError
-from sage_bench.scorers.external import acebench, bfcl, wildtool
+from sage_bench.scorers.external.acebench import judge as acebench
 from sage_bench.scorers.external.averages import acebench_averages, bfcl_averages, wildtool_averages
-from sage_bench.scorers.external.verdict import Fault, Verdict
-from sage_bench.scorers.metrics import mean_and_error
-from sage_bench.scorers.scoring import trace_of
+from sage_bench.scorers.external.bfcl import judge as bfcl
+from sage_bench.scorers.external.verdict import DualVerdict, Fault
+from sage_bench.scorers.external.wildtool import judge as wildtool
+from sage_bench.scorers.scoring import mean_and_error, trace_of
 from sage_bench.scorers.verdict import code_list
 
 _NO_REPLY = Fault("format", "one of Inspect's limits ended the sample before the first reply")
@@ -25,7 +26,7 @@ _NO_REPLY = Fault("format", "one of Inspect's limits ended the sample before the
 
 @scorer(metrics=[{"*": mean_and_error()}, bfcl_averages()])
 def bfcl_scorer() -> Scorer:
-    def judge(state: TaskState, transcript: Transcript) -> Verdict:
+    def judge(state: TaskState, transcript: Transcript) -> DualVerdict:
         category, name = state.metadata["category"], str(state.sample_id)
         return bfcl.judge(
             bfcl_data.entries(category)[name], bfcl_data.gold_answers(category)[name], transcript
@@ -36,7 +37,7 @@ def bfcl_scorer() -> Scorer:
 
 @scorer(metrics=[{"*": mean_and_error()}, acebench_averages()])
 def acebench_scorer(language: acebench_data.Language = "en") -> Scorer:
-    def judge(state: TaskState, transcript: Transcript) -> Verdict:
+    def judge(state: TaskState, transcript: Transcript) -> DualVerdict:
         category, name = state.metadata["category"], str(state.sample_id)
         entry = acebench_data.entries(category, language)[name]
         return acebench.judge(entry, acebench_data.gold_answers(category, language)[name], transcript)
@@ -46,13 +47,13 @@ def acebench_scorer(language: acebench_data.Language = "en") -> Scorer:
 
 @scorer(metrics=[{"*": mean_and_error()}, wildtool_averages()])
 def wildtool_scorer() -> Scorer:
-    def judge(state: TaskState, transcript: Transcript) -> Verdict:
+    def judge(state: TaskState, transcript: Transcript) -> DualVerdict:
         return wildtool.judge(DialogueTask.model_validate(state.metadata["task"]), transcript.replies)
 
     return _scoring(judge)
 
 
-def _scoring(judge: Callable[[TaskState, Transcript], Verdict], *measures: str) -> Scorer:
+def _scoring(judge: Callable[[TaskState, Transcript], DualVerdict], *measures: str) -> Scorer:
     """Every sample must carry every key, so one of `measures` that does not apply is NaN."""
 
     async def score(state: TaskState, target: Target) -> Score:

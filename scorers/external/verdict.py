@@ -29,7 +29,7 @@ UNREADABLE = Fault("format", "the reply is empty or holds a call that cannot be 
 
 
 @dataclass(frozen=True)
-class Verdict:
+class DualVerdict:
     """The fault under each set of rules, None for a pass, and a benchmark's further measures.
 
     `measures` are averaged over samples. `counts` are summed first, for rates that pool their samples.

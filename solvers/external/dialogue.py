@@ -8,15 +8,15 @@ from typing import Any
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ModelOutput
 from inspect_ai.solver import TaskState
 
-from sage_bench.datasets.call_syntax import MAX_DEPTH
 from sage_bench.datasets.external.functions import Function, as_tools
 from sage_bench.datasets.external.transcript import TRANSCRIPT_KEY, Reply, Transcript
+from sage_bench.datasets.readers.formats.call_syntax import MAX_DEPTH
 from sage_bench.datasets.records import Call
 from sage_bench.datasets.tool import Tool
-from sage_bench.solvers.calls import AttemptedCall
+from sage_bench.solvers.agents.toolbox import Mode, Toolbox
+from sage_bench.solvers.as_inspect import recording
 from sage_bench.solvers.external import prompts
-from sage_bench.solvers.harness import recording
-from sage_bench.solvers.toolbox import Mode, Toolbox
+from sage_bench.solvers.parsing.tool_calls import AttemptedCall
 
 
 class Dialogue:

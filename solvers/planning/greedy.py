@@ -5,10 +5,10 @@ from itertools import chain
 from pydantic import Field, PositiveInt
 
 from sage_bench.datasets.text import content_terms, tokenize
+from sage_bench.routing.index import Index
 from sage_bench.solvers.method import Method, Setup, Solve
 from sage_bench.solvers.problem import Problem
-from sage_bench.solvers.retrieval.index import Index
-from sage_bench.solvers.retrieval.registry import RetrieverOption
+from sage_bench.solvers.retrievers import RetrieverOption
 
 
 class Greedy(Method):

@@ -4,14 +4,14 @@ from itertools import groupby
 
 from pydantic import PositiveInt
 
+from sage_bench.routing.clauses import clauses
+from sage_bench.routing.index import Index
 from sage_bench.solvers import prompts
-from sage_bench.solvers.answers import read_sentences
-from sage_bench.solvers.ask import ask
 from sage_bench.solvers.method import Setup, Solve
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.parsing.predictions import read_sentences
 from sage_bench.solvers.planning.planner import ShortlistingPlanner, ask_for_steps
 from sage_bench.solvers.problem import Problem
-from sage_bench.solvers.retrieval.clauses import clauses
-from sage_bench.solvers.retrieval.index import Index
 from sage_bench.solvers.trace import trace
 
 

@@ -6,13 +6,13 @@ from itertools import chain
 from pydantic import PositiveInt
 
 from sage_bench.datasets.tool import Tool
-from sage_bench.solvers.answers import read_tool_ids
-from sage_bench.solvers.ask import ask
+from sage_bench.routing.clauses import clauses
+from sage_bench.routing.index import Index
 from sage_bench.solvers.method import Method
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.parsing.predictions import read_tool_ids
 from sage_bench.solvers.problem import Problem
-from sage_bench.solvers.retrieval.clauses import clauses
-from sage_bench.solvers.retrieval.index import Index
-from sage_bench.solvers.retrieval.registry import RetrieverOption
+from sage_bench.solvers.retrievers import RetrieverOption
 from sage_bench.solvers.trace import trace
 
 

@@ -3,12 +3,12 @@
 from pydantic import PositiveInt
 
 from sage_bench.solvers import prompts
-from sage_bench.solvers.budget import Budget
-from sage_bench.solvers.loop import ToolLoop
+from sage_bench.solvers.agents.budget import Budget
+from sage_bench.solvers.agents.loop import ToolLoop
+from sage_bench.solvers.agents.toolbox import Mode
 from sage_bench.solvers.method import Setup, Solve
 from sage_bench.solvers.planning.planner import ShortlistingPlanner
 from sage_bench.solvers.problem import Problem
-from sage_bench.solvers.toolbox import Mode
 from sage_bench.solvers.trace import trace
 
 

@@ -17,13 +17,13 @@ from sage_bench.datasets.records import Record
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.datasets.text import request_hash
 from sage_bench.errors import UserError
-from sage_bench.solvers.checkpoint import weights_folder
 from sage_bench.solvers.method import Setup, Solve
+from sage_bench.solvers.models.workarounds.loading import weights_folder
 from sage_bench.solvers.problem import Problem
 from sage_bench.solvers.remedies.learning import Learner
 from sage_bench.solvers.remedies.library import LessonIndex, Library, load_library
 from sage_bench.solvers.remedies.wrapper import Wrapper
-from sage_bench.solvers.retrieval.registry import RetrieverOption
+from sage_bench.solvers.retrievers import RetrieverOption
 from sage_bench.solvers.trace import trace, tracing
 
 _CALLS_PER_LESSON = 2

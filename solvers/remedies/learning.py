@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 from inspect_ai.util import collect, display_counter
 
-from sage_bench.datasets.gold_calls import gold_answer
 from sage_bench.datasets.records import Record
 from sage_bench.datasets.seeds import stable_seed
-from sage_bench.solvers.ask import ask
-from sage_bench.solvers.decoding import sampling
+from sage_bench.datasets.worlds.gold_calls import gold_answer
 from sage_bench.solvers.method import Setup, Solve
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.models.decoding import sampling
+from sage_bench.solvers.parsing.embedded_json import member, read_json
+from sage_bench.solvers.parsing.reasoning import one_line
 from sage_bench.solvers.problem import Problem
 from sage_bench.solvers.remedies import prompts
 from sage_bench.solvers.remedies.library import Lesson, LessonIndex, Library
-from sage_bench.solvers.remedies.wrapper import Attempt, View, attempt
-from sage_bench.solvers.replies import member, one_line, read_json
-from sage_bench.solvers.retrieval.bm25 import BM25
+from sage_bench.solvers.remedies.wrapper import MethodAttempt, View, attempt
+from sage_bench.solvers.retrievers import BM25
 from sage_bench.solvers.trace import tracing
 
 if TYPE_CHECKING:
@@ -52,18 +53,18 @@ class Learner:
             self._prune()
         display_counter("experience", f"{len(self.library.lessons)} lessons")
 
-    async def _group(self, record: Record, index: LessonIndex) -> list[Attempt]:
+    async def _group(self, record: Record, index: LessonIndex) -> list[MethodAttempt]:
         problem = self.setup.pose(record)
         advice = [lesson.text for lesson in index.nearest(problem.query, self.options.shown)]
         return await collect(*(self._sampled(problem, advice, n) for n in range(self.options.attempts)))
 
-    async def _sampled(self, problem: Problem, advice: list[str], number: int) -> Attempt:
+    async def _sampled(self, problem: Problem, advice: list[str], number: int) -> MethodAttempt:
         with tracing(), sampling(self.options.temperature, stable_seed(problem.seed, number) % 2**31):
             tried = await attempt(self.inner, problem, advice)
         self.library.counts["attempts unread"] += tried.unread
         return tried
 
-    async def _distil(self, view: View, record: Record, group: list[Attempt]) -> Lesson | None:
+    async def _distil(self, view: View, record: Record, group: list[MethodAttempt]) -> Lesson | None:
         assert self.setup.is_right is not None
         right = [self.setup.is_right(record, tried.answer) for tried in group]
         self.library.counts.update({"attempts": len(right), "attempts right": sum(right)})

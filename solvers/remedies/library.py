@@ -11,7 +11,7 @@ from sage_bench.datasets.readers.files import jsonl_rows
 from sage_bench.datasets.records import Challenge
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
-from sage_bench.solvers.retrieval.index import Retriever
+from sage_bench.solvers.retrievers import Retriever
 
 
 class Lesson(BaseModel):

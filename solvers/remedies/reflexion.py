@@ -4,13 +4,13 @@ from pydantic import Field
 
 from sage_bench.datasets.prediction import Answer
 from sage_bench.errors import UserError
-from sage_bench.solvers.ask import ask
 from sage_bench.solvers.method import Setup, Solve
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.parsing.reasoning import one_line
 from sage_bench.solvers.problem import Problem
 from sage_bench.solvers.remedies import prompts
 from sage_bench.solvers.remedies.trial import try_some_call, try_steps
-from sage_bench.solvers.remedies.wrapper import Attempt, View, Wrapper, attempt, retry
-from sage_bench.solvers.replies import one_line
+from sage_bench.solvers.remedies.wrapper import MethodAttempt, View, Wrapper, attempt, retry
 from sage_bench.solvers.trace import trace
 
 _REMEMBERED = 3
@@ -53,7 +53,7 @@ class Reflexion(Wrapper):
 
         return solve
 
-    async def _feedback(self, tried: Attempt, problem: Problem, view: View) -> str | None:
+    async def _feedback(self, tried: MethodAttempt, problem: Problem, view: View) -> str | None:
         """A decision not to call runs nothing, so the simulator can find no fault with it."""
         if tried.unread:
             return prompts.NOTHING_TO_RUN

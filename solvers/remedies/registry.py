@@ -7,7 +7,7 @@ from inspect_ai.solver import Solver, solver
 
 from sage_bench.datasets.records import Challenge
 from sage_bench.errors import UserError, unknown_choice
-from sage_bench.solvers.harness import method_solver
+from sage_bench.solvers.as_inspect import method_solver
 from sage_bench.solvers.method import Method
 from sage_bench.solvers.registry import choose_method
 from sage_bench.solvers.remedies.experience import Experience

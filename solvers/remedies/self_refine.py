@@ -5,12 +5,13 @@ from typing import Any
 from pydantic import PositiveInt
 
 from sage_bench.datasets.prediction import Answer
-from sage_bench.solvers.ask import ask
 from sage_bench.solvers.method import Setup, Solve
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.parsing.embedded_json import member, read_json
+from sage_bench.solvers.parsing.reasoning import one_line
 from sage_bench.solvers.problem import Problem
 from sage_bench.solvers.remedies import prompts
 from sage_bench.solvers.remedies.wrapper import View, Wrapper, attempt, retry
-from sage_bench.solvers.replies import member, one_line, read_json
 from sage_bench.solvers.trace import trace
 
 

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Sequence
 
-from sage_bench.datasets.gold_calls import resolved
 from sage_bench.datasets.records import reference
-from sage_bench.datasets.simulator import Outcome, Simulator
 from sage_bench.datasets.tool import Tool
-from sage_bench.solvers.ask import ask
-from sage_bench.solvers.calls import AttemptedCall, calls_in_text
+from sage_bench.datasets.worlds.gold_calls import resolved
+from sage_bench.datasets.worlds.simulator import Outcome, Simulator
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.parsing.tool_calls import AttemptedCall, calls_in_text
 from sage_bench.solvers.problem import Problem
 from sage_bench.solvers.prompts import answer_text, situation, tool_definition
 from sage_bench.solvers.remedies import prompts

@@ -9,7 +9,7 @@ from sage_bench.datasets.tool import Tool
 from sage_bench.solvers.method import Method, Setup, Solve
 from sage_bench.solvers.problem import Problem
 from sage_bench.solvers.remedies.prompts import task_text
-from sage_bench.solvers.retrieval.bm25 import BM25
+from sage_bench.solvers.retrievers import BM25
 from sage_bench.solvers.trace import trace
 
 SHOWN_TOOLS = 30
@@ -36,7 +36,7 @@ class Wrapper(Method):
 
 
 @dataclass(frozen=True)
-class Attempt:
+class MethodAttempt:
     """`unread` says that nothing of the answer came from the model, because its reply could not be read."""
 
     answer: Answer
@@ -44,7 +44,7 @@ class Attempt:
     unread: bool
 
 
-async def attempt(solve: Solve, problem: Problem, advice: Sequence[str] = ()) -> Attempt:
+async def attempt(solve: Solve, problem: Problem, advice: Sequence[str] = ()) -> MethodAttempt:
     """The sample's trace keeps the calls, tokens and flags of every attempt."""
     record = trace()
     calls, unparsed_before, record.unparsed = record.model_calls, record.unparsed, False
@@ -53,12 +53,12 @@ async def attempt(solve: Solve, problem: Problem, advice: Sequence[str] = ()) ->
         shortlist = record.shortlist
         is_fallback = isinstance(answer, list) and (not answer or answer[: len(shortlist or ())] == shortlist)
         unread = record.unparsed and (answer is None or is_fallback)
-        return Attempt(answer, record.model_calls > calls, unread)
+        return MethodAttempt(answer, record.model_calls > calls, unread)
     finally:
         record.unparsed |= unparsed_before
 
 
-async def retry(solve: Solve, problem: Problem, advice: Sequence[str], last: Attempt) -> Attempt:
+async def retry(solve: Solve, problem: Problem, advice: Sequence[str], last: MethodAttempt) -> MethodAttempt:
     """The new attempt, unless it could not be read and the last one could."""
     trace().note("retried")
     again = await attempt(solve, problem, advice)

@@ -13,10 +13,10 @@ from pydantic import Field, PositiveInt, field_validator
 from sage_bench.datasets.prediction import MRR_DEPTH, Answer
 from sage_bench.datasets.records import Record
 from sage_bench.datasets.text import words
+from sage_bench.routing.index import Index
 from sage_bench.solvers.method import Method, Setup, Solve
 from sage_bench.solvers.problem import Problem
-from sage_bench.solvers.retrieval.bm25 import BM25
-from sage_bench.solvers.retrieval.index import Index
+from sage_bench.solvers.retrievers import BM25
 from sage_bench.solvers.trace import trace, tracing
 
 Features = NDArray[np.float64]

@@ -6,11 +6,11 @@ from pydantic import Field, PositiveInt
 
 from sage_bench.datasets.tool import Tool
 from sage_bench.solvers import prompts
-from sage_bench.solvers.answers import read_judgement, read_ranking
-from sage_bench.solvers.ask import ask
 from sage_bench.solvers.method import Method, Setup, Solve
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.parsing.predictions import read_judgement, read_ranking
 from sage_bench.solvers.problem import Problem
-from sage_bench.solvers.retrieval.registry import RetrieverOption
+from sage_bench.solvers.retrievers import RetrieverOption
 from sage_bench.solvers.selection.rerank import retrieve
 from sage_bench.solvers.trace import trace
 

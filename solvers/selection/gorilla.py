@@ -3,7 +3,7 @@
 from pydantic import PositiveInt
 
 from sage_bench.solvers.method import Setup, Solve
-from sage_bench.solvers.retrieval.embedding import Embedding
+from sage_bench.solvers.retrievers import Embedding
 from sage_bench.solvers.selection.rerank import reranker
 
 

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from sage_bench.datasets.tool import Tool
 from sage_bench.solvers import prompts
-from sage_bench.solvers.ask import ContextOverflow
-from sage_bench.solvers.decoding import LOCAL_MAX_TOKENS, LOCAL_PROVIDERS
 from sage_bench.solvers.method import Method, Setup, Solve
+from sage_bench.solvers.models.workarounds.failures import ContextOverflow
+from sage_bench.solvers.models.workarounds.settings import LOCAL_MAX_TOKENS, LOCAL_PROVIDERS
 from sage_bench.solvers.problem import Problem
 from sage_bench.solvers.selection.rerank import model_ranking
 from sage_bench.solvers.trace import trace

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from sage_bench.datasets.tool import Tool
+from sage_bench.routing.index import Index
 from sage_bench.solvers import prompts
-from sage_bench.solvers.answers import read_ranking
-from sage_bench.solvers.ask import ask
 from sage_bench.solvers.method import Solve
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.parsing.predictions import read_ranking
 from sage_bench.solvers.problem import Problem
-from sage_bench.solvers.retrieval.index import Index
 from sage_bench.solvers.trace import trace
 
 

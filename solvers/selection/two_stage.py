@@ -1,8 +1,7 @@
 """The two-stage retriever, with a language model as a further choice of second stage."""
 
 from sage_bench.solvers.method import Setup, Solve
-from sage_bench.solvers.retrieval.bm25 import BM25
-from sage_bench.solvers.retrieval.two_stage import TwoStage
+from sage_bench.solvers.retrievers import BM25, TwoStage
 from sage_bench.solvers.selection.rerank import reranker
 
 

@@ -7,12 +7,12 @@ from pydantic import BeforeValidator, Field
 
 from sage_bench.solvers.method import Method, Setup, Solve, choose_from
 from sage_bench.solvers.problem import Problem
-from sage_bench.solvers.timing.learned import Learned
+from sage_bench.solvers.timing.learned.method import Learned
 from sage_bench.solvers.timing.llm import decide_by_model
-from sage_bench.solvers.timing.rule import Rule, decide_by_rule
+from sage_bench.solvers.timing.rule import RuleTiming, decide_by_rule
 from sage_bench.solvers.trace import trace
 
-_FIRST_STAGES: dict[str, type[Method]] = {"rule": Rule, "learned": Learned}
+_FIRST_STAGES: dict[str, type[Method]] = {"rule": RuleTiming, "learned": Learned}
 
 
 def _choose_first_stage(choice: str | Mapping[str, Any] | Method) -> Method:
@@ -22,7 +22,9 @@ def _choose_first_stage(choice: str | Mapping[str, Any] | Method) -> Method:
 class HybridTiming(Method):
     """A sample goes to the model when the first stage's confidence is under `threshold`."""
 
-    first_stage: Annotated[Rule | Learned, BeforeValidator(_choose_first_stage)] = Field(default_factory=Rule)
+    first_stage: Annotated[RuleTiming | Learned, BeforeValidator(_choose_first_stage)] = Field(
+        default_factory=RuleTiming
+    )
     threshold: float = Field(default=0.8, ge=0, le=1)
 
     @property

@@ -1,9 +1,9 @@
 """Ask the model directly whether a tool is needed, as in MetaTool (Huang et al., 2023)."""
 
 from sage_bench.solvers import prompts
-from sage_bench.solvers.answers import read_decision
-from sage_bench.solvers.ask import ask
 from sage_bench.solvers.method import Method, Setup, Solve
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.parsing.predictions import read_decision
 from sage_bench.solvers.problem import Problem
 
 

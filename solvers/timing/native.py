@@ -4,11 +4,11 @@ from pydantic import PositiveInt
 
 from sage_bench.errors import UserError
 from sage_bench.solvers import prompts
-from sage_bench.solvers.conversation import opening_messages
+from sage_bench.solvers.agents.toolbox import Mode, Toolbox
 from sage_bench.solvers.method import Method, Setup, Solve
+from sage_bench.solvers.models.conversation import opening_messages
 from sage_bench.solvers.problem import Problem
-from sage_bench.solvers.retrieval.registry import RetrieverOption
-from sage_bench.solvers.toolbox import Mode, Toolbox
+from sage_bench.solvers.retrievers import RetrieverOption
 from sage_bench.solvers.trace import trace
 
 

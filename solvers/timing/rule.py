@@ -58,7 +58,7 @@ def decide_by_rule(problem: Problem) -> Decision:
     return Decision(odds > 0, 1 / (1 + math.exp(-abs(odds))))
 
 
-class Rule(Method):
+class RuleTiming(Method):
     def build(self, setup: Setup) -> Solve:
         async def solve(problem: Problem) -> bool:
             return decide_by_rule(problem).call

@@ -1,10 +1,7 @@
 """Inspect's entry point. It is loaded during anyone's eval, so it must import nothing heavy."""
 
-import sage_bench.solvers.search  # noqa: F401
-import sage_bench.tasks.acebench  # noqa: F401
-import sage_bench.tasks.agent  # noqa: F401
-import sage_bench.tasks.bfcl  # noqa: F401
-import sage_bench.tasks.planning  # noqa: F401
-import sage_bench.tasks.timing  # noqa: F401
-import sage_bench.tasks.tool_selection  # noqa: F401
-import sage_bench.tasks.wildtool  # noqa: F401
+import sage_bench.solvers.agents.search  # noqa: F401
+from sage_bench.tasks.declared import TASKS, task_module
+
+for name in TASKS:
+    task_module(name)

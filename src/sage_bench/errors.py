@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class UserError(ValueError):
@@ -16,6 +20,19 @@ def unknown_choice(kind: str, given: object, valid: Iterable[str]) -> UserError:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listing = f" Choose from: {', '.join(choices)}." if choices else " None is accepted here."
     return UserError(f"Unknown {kind} {given!r}.{hint}{listing}")
+
+
+def first_fault(error: "ValidationError") -> tuple[tuple[Any, ...], str]:
+    """Where a value is wrong, and how. A stray key comes first, since it often explains a missing one."""
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    if fault["type"] == "missing":
+        return fault["loc"], "it is missing."
+    if fault["type"] == "value_error":
+        return fault["loc"], f"{str(fault['ctx']['error']).rstrip('.')}."
+    # A union fails once for each of its members.
+    faults = error.errors() if error.title.startswith(("union[", "nullable[")) else [fault]
+    wanted = ", or ".join(each["msg"] for each in faults).replace("or Input should be", "or")
+    return fault["loc"], f"{wanted}; got {fault['input']!r:.80}."
 
 
 @contextmanager

@@ -6,12 +6,13 @@ import re
 from inspect_ai.solver import solver
 from inspect_ai.util import store
 
-from sage_bench.datasets.call_syntax import parse_call_list, write_call_list
-from sage_bench.datasets.external import acebench, bfcl
+from sage_bench.datasets.external.acebench import entries as acebench
+from sage_bench.datasets.external.bfcl import entries as bfcl
 from sage_bench.datasets.external.functions import schemas_of
-from sage_bench.datasets.external.wild_walk import shortest_path
+from sage_bench.datasets.external.wildtool.walk import shortest_path
+from sage_bench.datasets.readers.formats.call_syntax import parse_call_list, write_call_list
 from sage_bench.datasets.records import Call
-from sage_bench.solvers.toolbox import Aliases
+from sage_bench.solvers.models.workarounds.native_tools import Aliases
 from support.models import run, scripted
 
 # What the official checkers reject when the first accepted values are written in the natural way.

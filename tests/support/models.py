@@ -8,7 +8,7 @@ from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import solver
 from inspect_ai.tool import ToolCall
 
-from sage_bench.solvers.harness import as_solver
+from sage_bench.solvers.as_inspect import as_solver
 
 _call_ids = count()
 

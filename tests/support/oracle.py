@@ -3,8 +3,8 @@
 import json
 import re
 
-from sage_bench.datasets.gold_calls import gold_steps
 from sage_bench.datasets.records import reference
+from sage_bench.datasets.worlds.gold_calls import gold_steps
 from sage_bench.solvers import prompts
 from support.models import scripted
 

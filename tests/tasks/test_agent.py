@@ -7,7 +7,7 @@ from inspect_ai.dataset import Sample
 from inspect_ai.solver import generate, use_tools
 
 from sage_bench.errors import UserError
-from sage_bench.solvers.search import search_tools
+from sage_bench.solvers.agents.search import search_tools
 from sage_bench.tasks.agent import agent
 from support.models import in_turn, only_score, results, run, scores, scripted, turns_taken
 

@@ -4,12 +4,14 @@ import json
 
 import pytest
 
+from sage_bench.datasets.agent_requests import load_mixed
 from sage_bench.datasets.load import challenges_of, load_corpus, select_split
-from sage_bench.datasets.mixed import load_mixed
 from sage_bench.datasets.readers.files import write_jsonl
 from sage_bench.datasets.sources.registry import SOURCES
+from sage_bench.scorers.correctness import is_right
 from sage_bench.solvers.registry import METHODS, choose_method
 from sage_bench.tasks.agent import agent
+from sage_bench.tasks.declared import MODEL_HEADLINES
 from sage_bench.tasks.planning import planning
 from sage_bench.tasks.timing import timing
 from sage_bench.tasks.tool_selection import tool_selection
@@ -18,7 +20,6 @@ from support.oracle import oracle, shown_tools
 from support.toolace import write_toolace
 
 TASKS = {"tool_selection": tool_selection, "timing": timing, "planning": planning}
-HEADLINE = {"tool_selection": "top1", "timing": "accuracy", "planning": "plan_success"}
 
 
 def last_shown_tool():
@@ -57,11 +58,21 @@ def sliced(request, tmp_path, monkeypatch):
 )
 def test_every_method_runs_on_every_source(sliced, challenge, name):
     source = sliced(challenge, name)
+    corpus = load_corpus(challenge, source)
+    records = {record.sample_id: record for record in corpus.records}
     for method in METHODS[challenge]:
         model = last_shown_tool() if choose_method(challenge, method).max_model_calls(30) else "none"
         log = run(TASKS[challenge](method=method, source=source, split="all"), model, limit=2)
         assert log.results.completed_samples == 2, method
-        assert 0 <= results(log)[HEADLINE[challenge]] <= 1, method
+        right = [is_right(records[i], json.loads(score.answer)) for i, score in scores(log).items()]
+        assert results(log)[MODEL_HEADLINES[challenge]] == sum(right) / 2, method
+        for sample_id, score in scores(log).items():
+            answer = json.loads(score.answer)
+            if challenge == "timing":
+                assert type(answer) is bool or score.value["unparsed"], (method, sample_id)
+            else:
+                assert set(answer) <= set(corpus.catalog.ids), (method, sample_id)
+                assert answer or choose_method(challenge, method).max_model_calls(30), (method, sample_id)
 
 
 @pytest.mark.parametrize("candidates", ["sample", 7])
@@ -103,7 +114,7 @@ def test_a_model_that_knows_the_answers_scores_everything(challenge, method, arg
     corpus = load_corpus(challenge)
     model = oracle(select_split(corpus, "dev"), corpus.catalog)
     found = results(run(TASKS[challenge](method=method, split="dev", **arguments), model, limit=4))
-    assert (found[HEADLINE[challenge]], found["unparsed"]) == (1, 0)
+    assert (found[MODEL_HEADLINES[challenge]], found["unparsed"]) == (1, 0)
 
 
 def test_an_agent_that_knows_the_answers_succeeds():
@@ -116,5 +127,5 @@ def test_an_agent_that_knows_the_answers_succeeds():
 @pytest.mark.parametrize("challenge", TASKS)
 def test_a_model_that_babbles_scores_nothing(challenge):
     log = run(TASKS[challenge](method="llm", split="dev"), saying("Well, no matter; the moon hums."), limit=4)
-    assert (results(log)[HEADLINE[challenge]], results(log)["unparsed"]) == (0, 1)
+    assert (results(log)[MODEL_HEADLINES[challenge]], results(log)["unparsed"]) == (0, 1)
     assert {score.metadata["cause"] for score in scores(log).values()} == {"unparsed"}

@@ -10,8 +10,9 @@ from sage_bench.datasets.load import load_corpus
 from sage_bench.datasets.sources.registry import SOURCES
 from sage_bench.datasets.text import request_hash
 from sage_bench.datasets.tool import Tool
-from sage_bench.solvers.checkpoint import TRAINING_REQUESTS_FILE
-from sage_bench.solvers.toolbox import Aliases, Toolbox
+from sage_bench.solvers.agents.toolbox import Toolbox
+from sage_bench.solvers.models.checkpoint import TRAINING_REQUESTS_FILE
+from sage_bench.solvers.models.workarounds.native_tools import Aliases
 from sage_bench.tasks.agent import agent
 from sage_bench.tasks.timing import timing
 from sage_bench.tasks.tool_selection import tool_selection

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from sage_bench.training.config import TrainConfig
-from sage_bench.training.items import chosen_corpora, source_corpora, train_items
+from sage_bench.training.examples.items import chosen_corpora, source_corpora, train_items
 from support.workshop import write_model, write_source
 
 
@@ -28,7 +28,7 @@ def tiny(tmp_path_factory):
 def short_replies(tiny):
     """A model that has not learnt to stop would spend seconds on each evaluation."""
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("analysis.studies_training", "training.evaluation"):
+        for module in ("analysis.running.studies_training", "training.evaluation"):
             patch.setattr(f"sage_bench.{module}.MAX_TOKENS", 4)
         yield
 
@@ -72,8 +72,8 @@ def guesser(trained, tmp_path_factory):
 @pytest.fixture(scope="session")
 def prepared(settings):
     """Gives an example maker and the train items."""
-    from sage_bench.training.chat import load_tokenizer
-    from sage_bench.training.examples import ExampleMaker
+    from sage_bench.training.examples.chat import load_tokenizer
+    from sage_bench.training.examples.maker import ExampleMaker
 
     def prepare(**changes):
         config = settings(**changes)

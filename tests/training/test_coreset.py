@@ -63,7 +63,7 @@ def test_batched_losses_equal_single_ones_and_are_cached(prepared, tiny):
     import torch
     from transformers import AutoModelForCausalLM
 
-    from sage_bench.training.losses import example_losses
+    from sage_bench.training.examples.losses import example_losses
 
     maker, items = prepared()
     examples, model = [maker.make(item) for item in items[::6]], AutoModelForCausalLM.from_pretrained(tiny)

@@ -15,11 +15,11 @@ from support.workshop import CHATML, TOOLS, summary, write_model
 pytest.importorskip("trl")
 
 from sage_bench.datasets.seeds import stable_seed
+from sage_bench.tasks.declared import MODEL_HEADLINES
 from sage_bench.training.evaluation import task_arguments  # noqa: E402
-from sage_bench.training.near_misses import near_miss  # noqa: E402
-from sage_bench.training.rewards import reward  # noqa: E402
-from sage_bench.training.schedule import in_batches, mix  # noqa: E402
-from sage_bench.training.stream import HEADLINES  # noqa: E402
+from sage_bench.training.examples.near_misses import near_miss
+from sage_bench.training.examples.schedule import in_batches, mix
+from sage_bench.training.trainers.rewards import reward
 
 THINKING_UNLESS_TOLD = "{{ '/think' if enable_thinking is not defined or enable_thinking else '/no_think' }}"
 
@@ -32,7 +32,7 @@ def test_examples_are_the_prompts_of_evaluation_with_answers_that_score(prepared
     answers = {example.prompt: example.answer for example in map(maker.make, items)}
     same_seed = stable_seed("training", 0, 0)
     evaluation = task(method="llm", source=str(source), split="train", seed=same_seed, **arguments)
-    assert results(run(evaluation, answering(answers.__getitem__)))[HEADLINES[task.__name__]] == 1
+    assert results(run(evaluation, answering(answers.__getitem__)))[MODEL_HEADLINES[task.__name__]] == 1
 
 
 @pytest.mark.parametrize("opening", ["", THINKING_UNLESS_TOLD], ids=["plain", "thinking"])
@@ -53,7 +53,7 @@ def test_the_loss_falls_on_the_answer_alone(trained, prepared, tiny):
     """One step sees every timing record, so its loss is that of their answers under the untrained model."""
     from transformers import AutoModelForCausalLM
 
-    from sage_bench.training.losses import example_losses
+    from sage_bench.training.examples.losses import example_losses
     from support.workshop import curve
 
     maker, items = prepared(challenges="timing")

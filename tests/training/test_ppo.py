@@ -6,8 +6,8 @@ from support.workshop import tiny_llama
 torch = pytest.importorskip("torch")
 pytest.importorskip("trl")
 
-from sage_bench.training.inference import Batch, generate  # noqa: E402
-from sage_bench.training.ppo_step import Policy, clipped_loss, estimate_advantages, improve, roll_out  # noqa: E402
+from sage_bench.training.trainers.inference import Batch, generate  # noqa: E402
+from sage_bench.training.trainers.ppo_step import Policy, clipped_loss, estimate_advantages, improve, roll_out  # noqa: E402
 
 CPU = torch.device("cpu")
 

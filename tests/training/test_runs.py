@@ -18,7 +18,7 @@ from inspect_ai.model import get_model
 from sage_bench.cli import main
 from sage_bench.datasets.load import load_corpus
 from sage_bench.errors import UserError
-from sage_bench.solvers.adapters import check_served_adapter
+from sage_bench.solvers.models.workarounds.adapters import check_served_adapter
 from sage_bench.tasks.timing import timing
 from sage_bench.training.recipe import load_config
 from support.models import results, run
@@ -29,8 +29,8 @@ pytest.importorskip("trl")
 
 from safetensors.torch import load, load_file, save_file  # noqa: E402
 
-from sage_bench.training import job, ppo  # noqa: E402
 from sage_bench.training.run import train  # noqa: E402
+from sage_bench.training.trainers import job, ppo  # noqa: E402
 
 
 def test_the_folder_records_the_run(sft, source):

@@ -5,7 +5,7 @@ import csv
 import pytest
 from click.testing import CliRunner
 
-from sage_bench.analysis.studies import load_training_study
+from sage_bench.analysis.running.studies import load_training_study
 from sage_bench.cli import main
 from sage_bench.datasets.load import load_corpus, select_split
 from sage_bench.errors import UserError

@@ -72,7 +72,7 @@ def test_sft_ends_with_the_weights_that_trls_own_trainer_gives(trained, monkeypa
     from trl import SFTTrainer
 
     ours = trained(max_steps=3)
-    monkeypatch.setattr("sage_bench.training.sft._AnswerTrainer", SFTTrainer)
+    monkeypatch.setattr("sage_bench.training.trainers.sft._AnswerTrainer", SFTTrainer)
     plain = trained(max_steps=3)
     assert curve(ours, "loss") == pytest.approx(curve(plain, "loss"), rel=1e-4)
     assert torch.allclose(weights(ours), weights(plain), atol=1e-4)

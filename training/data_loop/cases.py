@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sage_bench.datasets.gold_calls import gold_answer
 from sage_bench.datasets.prediction import Answer
 from sage_bench.datasets.records import PlanningTruth, PlanStep, SelectionTruth, TimingTruth
+from sage_bench.datasets.worlds.gold_calls import gold_answer
 from sage_bench.solvers.problem import Problem
 from sage_bench.solvers.remedies.prompts import task_text
-from sage_bench.training.items import Item
+from sage_bench.training.examples.items import Item
 
 
 @dataclass(frozen=True, eq=False)

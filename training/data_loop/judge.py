@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from inspect_ai.model import Model
 
-from sage_bench.solvers.ask import ask
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.parsing.embedded_json import member, read_json
 from sage_bench.solvers.remedies import prompts
-from sage_bench.solvers.replies import member, read_json
 from sage_bench.training.data_loop.cases import Case
 
 Verdict = Literal["model wrong", "label wrong", "both right", "both wrong", "unread"]

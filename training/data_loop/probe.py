@@ -7,19 +7,19 @@ from transformers import PreTrainedTokenizerBase
 
 from sage_bench.datasets.prediction import Answer
 from sage_bench.scorers.correctness import is_right
-from sage_bench.solvers.answers import read_decision, read_ranking, read_tool_ids
-from sage_bench.solvers.replies import without_reasoning
-from sage_bench.training.chat import end_tokens
+from sage_bench.solvers.parsing.predictions import read_decision, read_ranking, read_tool_ids
+from sage_bench.solvers.parsing.reasoning import without_reasoning
 from sage_bench.training.config import TrainConfig
 from sage_bench.training.data_loop.cases import Case
-from sage_bench.training.examples import Example, ExampleMaker
-from sage_bench.training.inference import generate
-from sage_bench.training.items import Item
-from sage_bench.training.losses import example_losses
+from sage_bench.training.examples.chat import end_tokens
+from sage_bench.training.examples.items import Item
+from sage_bench.training.examples.losses import example_losses
+from sage_bench.training.examples.maker import ExampleMaker, TrainingExample
+from sage_bench.training.examples.schedule import chunks
 from sage_bench.training.models import load_trainable, weights_version
 from sage_bench.training.processes import micro_batches, shared_map
-from sage_bench.training.rewards import reply_room
-from sage_bench.training.schedule import chunks
+from sage_bench.training.trainers.inference import generate
+from sage_bench.training.trainers.rewards import reply_room
 
 
 def probe(
@@ -31,7 +31,7 @@ def probe(
     examples = sorted(map(ExampleMaker(config, tokenizer, Counter()).make, items), key=len)
     room = reply_room(examples)
 
-    def replies(batch: Sequence[Example]) -> list[str]:
+    def replies(batch: Sequence[TrainingExample]) -> list[str]:
         tokens = generate(model, [example.prompt_ids for example in batch], ends, room, temperature=0)
         return list(tokenizer.batch_decode(tokens, skip_special_tokens=True))
 
@@ -43,7 +43,7 @@ def probe(
     ]
 
 
-def _answer(example: Example, reply: str) -> Answer:
+def _answer(example: TrainingExample, reply: str) -> Answer:
     text, offered = without_reasoning(reply), example.problem.mask or ()
     if example.item.challenge == "timing":
         return read_decision(text, offered)

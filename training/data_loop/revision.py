@@ -19,10 +19,10 @@ from sage_bench.training.config import DataLoop
 from sage_bench.training.data_loop.cases import Case
 from sage_bench.training.data_loop.judge import judge_label
 from sage_bench.training.data_loop.writer import MODEL_WRITTEN, Writer
+from sage_bench.training.examples.items import Item
+from sage_bench.training.examples.schedule import by_challenge
 from sage_bench.training.folder import write_json
-from sage_bench.training.items import Item
 from sage_bench.training.replay import Key
-from sage_bench.training.schedule import by_challenge
 
 MODEL_LABELLED = "model-labelled"
 

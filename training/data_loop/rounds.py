@@ -7,20 +7,21 @@ from logging import getLogger
 from pathlib import Path
 
 import anyio
-from inspect_ai.model import GenerateConfig, Model, get_model
+from inspect_ai.model import GenerateConfig
 from transformers import PreTrainedTokenizerBase
 
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.errors import UserError
+from sage_bench.solvers.models.workarounds.loading import load_model
 from sage_bench.training.config import TrainConfig
 from sage_bench.training.data_loop.probe import probe
 from sage_bench.training.data_loop.revision import Revision, revise
 from sage_bench.training.data_loop.writer import audited
-from sage_bench.training.examples import ExampleMaker
+from sage_bench.training.examples.items import Item
+from sage_bench.training.examples.maker import ExampleMaker
+from sage_bench.training.examples.schedule import apportion
 from sage_bench.training.folder import RunFolder
-from sage_bench.training.items import Item
 from sage_bench.training.processes import processes
-from sage_bench.training.schedule import apportion
 from sage_bench.training.stage import Stage, train_stage
 
 logger = getLogger(__name__)
@@ -83,7 +84,7 @@ async def _revision(
     )
     async with AsyncExitStack() as stack:
         models = {
-            name: await stack.enter_async_context(_model(name, asking))
+            name: await stack.enter_async_context(load_model(name, asking))
             for name in dict.fromkeys([settings.judge, settings.writer or settings.judge])
         }
         judge, writer = models[settings.judge], models[settings.writer or settings.judge]
@@ -97,10 +98,3 @@ async def _revision(
     revision.counts["new examples dropped: too long"] += len(new) - len(revision.written)
     revision.counts["new examples kept (model-written)"] += len(revision.written)
     return revision
-
-
-def _model(name: str, asking: GenerateConfig) -> Model:
-    try:
-        return get_model(name, config=asking, memoize=False)
-    except Exception as error:  # Inspect's error for a missing key has no public class.
-        raise UserError(f"{name} could not be loaded: {error}") from error

@@ -7,17 +7,18 @@ from typing import Any
 
 from inspect_ai.model import Model
 
+from sage_bench.datasets.audit.duplicates import near_duplicates
 from sage_bench.datasets.corpus import Corpus
-from sage_bench.datasets.duplicates import near_duplicates
 from sage_bench.datasets.seeds import stable_seed
-from sage_bench.solvers.ask import ask
-from sage_bench.solvers.decoding import sampling
+from sage_bench.solvers.models.ask import ask
+from sage_bench.solvers.models.decoding import sampling
+from sage_bench.solvers.parsing.embedded_json import member, read_json
+from sage_bench.solvers.parsing.reasoning import one_line
 from sage_bench.solvers.remedies import prompts
 from sage_bench.solvers.remedies.self_refine import fault_found
-from sage_bench.solvers.replies import member, one_line, read_json
 from sage_bench.training.config import TrainConfig
 from sage_bench.training.data_loop.cases import Case
-from sage_bench.training.items import Item, without_leaks
+from sage_bench.training.examples.items import Item, without_leaks
 
 MODEL_WRITTEN = "model-written"
 

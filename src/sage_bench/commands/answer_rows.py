@@ -10,19 +10,20 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from sage_bench.datasets.external import acebench, bfcl
+from sage_bench.datasets.external.acebench import entries as acebench
+from sage_bench.datasets.external.bfcl import entries as bfcl
 from sage_bench.datasets.external.functions import Function
-from sage_bench.datasets.external.rows import listed_rows
 from sage_bench.datasets.external.transcript import Reply, Transcript
+from sage_bench.datasets.readers.files import listed_rows
 from sage_bench.datasets.readers.rows import FieldError
 from sage_bench.datasets.records import Call
 from sage_bench.errors import unknown_choice
-from sage_bench.scorers.external.acebench import judge as judge_acebench
-from sage_bench.scorers.external.bfcl import judge as judge_bfcl
-from sage_bench.scorers.external.verdict import Verdict
-from sage_bench.solvers.calls import calls_in_text
+from sage_bench.scorers.external.acebench.judge import judge as judge_acebench
+from sage_bench.scorers.external.bfcl.judge import judge as judge_bfcl
+from sage_bench.scorers.external.verdict import DualVerdict
 from sage_bench.solvers.external.dialogue import as_reply
-from sage_bench.solvers.replies import without_reasoning
+from sage_bench.solvers.parsing.reasoning import without_reasoning
+from sage_bench.solvers.parsing.tool_calls import calls_in_text
 
 
 def _decoded(arguments: Any) -> Any:
@@ -49,7 +50,7 @@ class _Row(BaseModel):
     text: str | None = None
 
 
-def judge_file(benchmark: str, path: Path) -> Iterator[tuple[str, Verdict]]:
+def judge_file(benchmark: str, path: Path) -> Iterator[tuple[str, DualVerdict]]:
     """Every row is checked before the first verdict, so that a bad file prints no partial result."""
     prepare = _bfcl if benchmark == "bfcl" else _acebench
     jobs = []
@@ -60,7 +61,7 @@ def judge_file(benchmark: str, path: Path) -> Iterator[tuple[str, Verdict]]:
     return ((name, judge()) for name, judge in jobs)
 
 
-def _bfcl(row: _Row) -> Callable[[], Verdict]:
+def _bfcl(row: _Row) -> Callable[[], DualVerdict]:
     category = _category(row, bfcl.CATEGORIES)
     _check_id(row, bfcl.entries(category), category)
     entry = bfcl.entries(category)[row.id]
@@ -73,7 +74,7 @@ def _bfcl(row: _Row) -> Callable[[], Verdict]:
     return partial(judge_bfcl, entry, bfcl.gold_answers(category)[row.id], Transcript(turns=turns))
 
 
-def _acebench(row: _Row) -> Callable[[], Verdict]:
+def _acebench(row: _Row) -> Callable[[], DualVerdict]:
     category = _category(row, acebench.CATEGORIES)
     if row.language is None:
         raise FieldError("language", "it is missing. Give en or zh: the two languages use the same ids.")

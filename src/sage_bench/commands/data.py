@@ -108,7 +108,8 @@ def _credit(name: str) -> str:
 
 
 def _is_on_disk(name: str) -> bool:
-    from sage_bench.datasets.sources import download, toolace
+    from sage_bench.datasets.sources import download
+    from sage_bench.datasets.sources.loaders import toolace
 
     return toolace.supplied_file() is not None if name == _FROM_HUB else download.is_on_disk(name)
 

@@ -10,7 +10,7 @@ import click
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Default: LOG_DIR/report.")
 def report(log_dir: Path, out: Path | None) -> None:
     """Write the page, tables, figures and paper.tex for the Inspect logs under LOG_DIR."""
-    from sage_bench.analysis.report import write_report
+    from sage_bench.analysis.reporting.report import write_report
     from sage_bench.analysis.terminal import show_report
 
     show_report(write_report(log_dir, out or log_dir / "report"))

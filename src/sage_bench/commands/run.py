@@ -47,11 +47,11 @@ def run(
     models and robustness. The studies training_ablation, coreset and continual train their models first,
     and take KEY=VALUE settings.
     """
-    from sage_bench.analysis.experiment import load_experiment, model_spec
-    from sage_bench.analysis.plan import plan_runs
-    from sage_bench.analysis.report import write_report
-    from sage_bench.analysis.runner import run_plan
-    from sage_bench.analysis.studies import study_names
+    from sage_bench.analysis.reporting.report import write_report
+    from sage_bench.analysis.running.execution import run_plan
+    from sage_bench.analysis.running.experiment import load_experiment, model_spec
+    from sage_bench.analysis.running.preflight import plan_runs
+    from sage_bench.analysis.running.studies import study_names
     from sage_bench.analysis.terminal import show_plan, show_report
 
     args = dict(map(_model_argument, model_args)) | ({"base_url": model_base_url} if model_base_url else {})
@@ -89,12 +89,13 @@ def run(
 
 
 def _model_argument(given: str) -> tuple[str, Any]:
-    import yaml
+    from sage_bench.datasets.readers.formats.yaml_text import yaml_rows
 
     name, equals, value = given.partition("=")
     if not name or not equals:
         raise UserError(f"-M takes KEY=VALUE, not {given!r}.")
     try:
-        return name, value if name in ("model_path", "api_key") else yaml.safe_load(value)
-    except yaml.YAMLError:
+        read = next((row.value for row in yaml_rows(Path(name), value, settings=True)), None)
+    except UserError:
         return name, value
+    return name, value if name in ("model_path", "api_key") else read

@@ -12,7 +12,7 @@ import click
 from sage_bench.errors import UserError, needs_extra
 
 if TYPE_CHECKING:
-    from sage_bench.analysis.runs import Run
+    from sage_bench.analysis.running.run_spec import Run
 
 
 @click.command()
@@ -46,7 +46,7 @@ def study_runs(
     name: str, overrides: Sequence[str], log_dir: Path, limit: int | None, dry_run: bool
 ) -> "list[Run]":
     """For `sage-bench run`: trains a study's checkpoints, and gives the runs that evaluate them."""
-    from sage_bench.analysis.studies import load_training_study
+    from sage_bench.analysis.running.studies import load_training_study
 
     study = load_training_study(name, overrides, log_dir, limit)
     if dry_run:
@@ -58,7 +58,7 @@ def study_runs(
         return []
     _show_training()
     with needs_extra("train", f"The {name} study"):
-        from sage_bench.analysis.studies_training import train_study
+        from sage_bench.analysis.running.studies_training import train_study
     return train_study(study)
 
 

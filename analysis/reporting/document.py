@@ -1,0 +1,90 @@
+"""The parts of a report. They hold plain text, which each output format escapes for itself."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from sage_bench.analysis.reporting.comparison import Comparison
+from sage_bench.analysis.reporting.results import Attempt, Result
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`small` follows the text in smaller type. `shade`, from 0 to 1, tints the cell on the page."""
+
+    text: str
+    small: str = ""
+    bold: bool = False
+    shade: float | None = None
+
+
+@dataclass
+class Table:
+    """`name` names its files. The first `labels` columns name the row, and the others hold figures.
+
+    A `detail` table starts folded on the page, and goes into the paper's appendix. `prose` cells wrap.
+    """
+
+    name: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+    labels: int = 1
+    detail: bool = False
+    prose: bool = False
+
+
+@dataclass
+class Figure:
+    """`draw` fills a Matplotlib figure one column wide, or two if `wide`, and `height` inches high."""
+
+    name: str
+    title: str
+    draw: "Callable[[matplotlib.figure.Figure], None]"
+    height: float
+    note: str = ""
+    wide: bool = False
+
+
+@dataclass
+class Listing:
+    """Text that keeps its line breaks, such as a prompt."""
+
+    title: str
+    text: str
+
+
+@dataclass
+class Examples:
+    """Samples with links to their transcripts. Only the page shows them."""
+
+    title: str
+    samples: Sequence[tuple[Result, Attempt]]
+
+
+Block = Table | Figure | Listing | Examples
+
+
+@dataclass
+class Section:
+    """One without blocks is left out."""
+
+    title: str
+    intro: str
+    blocks: Sequence[Block]
+
+
+@dataclass
+class Study:
+    """What a section is made from. `set_aside` names the logs that are not counted, with the reason."""
+
+    comparisons: Sequence[Comparison]
+    set_aside: Sequence[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for comparison in self.comparisons for result in comparison.results]

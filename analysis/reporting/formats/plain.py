@@ -1,0 +1,95 @@
+"""The report as CSV and as Markdown."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+from sage_bench.analysis.reporting.document import Cell, Figure, Section, Study, Table
+from sage_bench.analysis.running.run_spec import digest, spelled
+from sage_bench.tasks.declared import HEADLINES
+
+_RESULT_COLUMNS = (
+    *("task", "source", "split", "method", "model", "metric", "value", "low", "high", "scored", "total"),
+    *("applies_to", "complete", "options", "conditions", "model_label", "model_settings"),
+    *("data_version", "task_version", "sample_set", "log"),
+)
+
+
+def results_csv(study: Study) -> str:
+    """A run with no scored sample still has a row, with no value."""
+    rows = []
+    for each in study.comparisons:
+        sample_set = digest(sorted(each.first.sample_ids))
+        for r in each.results:
+            for metric in dict.fromkeys([each.lead, *r.metrics]):
+                found = r.estimate(metric)
+                score = (found.value, found.low, found.high) if found else ("", "", "")
+                rows.append(
+                    (r.task, r.source, r.split, r.method, r.model, metric, *score, r.scored, r.total)
+                    + (
+                        found.applies_to if found else 0,
+                        r.complete,
+                        spelled(r.options),
+                        spelled(r.conditions),
+                    )
+                    + (r.model_label, spelled(r.model_settings), r.data_version, r.log.eval.task_version)
+                    + (sample_set, r.log_name)
+                )
+    return _csv(_RESULT_COLUMNS, rows)
+
+
+def comparisons_csv(study: Study) -> str:
+    rows = [
+        (each.title, metric, test.first.label, test.second.label, test.difference, test.p, test.adjusted_p)
+        for each in study.comparisons
+        for metric in HEADLINES[each.task]
+        if metric in each.columns
+        for test in each.tests(metric)
+    ]
+    return _csv(("table", "metric", "first", "second", "difference", "p", "adjusted_p"), rows)
+
+
+def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([header, *([_field(value) for value in row] for row in rows)])
+    return buffer.getvalue()
+
+
+def _field(value: object) -> object:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.10g}"
+    # A spreadsheet would run such text as a formula.
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
+def _escaped(text: str) -> str:
+    """An underscore between letters is no emphasis, so names such as two_stage stay readable."""
+    return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+
+
+def _markdown_cell(cell: Cell) -> str:
+    text = f"**{_escaped(cell.text)}**" if cell.bold else _escaped(cell.text)
+    return f"{text} {cell.small}".strip()
+
+
+def table_markdown(table: Table) -> str:
+    labels = len(table.header) if table.prose else table.labels
+    rule = ["---"] * labels + ["---:"] * (len(table.header) - labels)
+    lines = [map(_escaped, table.header), rule, *(map(_markdown_cell, row) for row in table.rows)]
+    body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return "\n\n".join(filter(None, (f"### {_escaped(table.title)}", body, _escaped(table.note)))) + "\n"
+
+
+def report_markdown(sections: Sequence[Section]) -> str:
+    parts = ["# SAGE-Bench results\n"]
+    for section in sections:
+        parts.append(f"## {_escaped(section.title)}\n\n{_escaped(section.intro)}\n")
+        for block in section.blocks:
+            if isinstance(block, Table):
+                parts.append(table_markdown(block))
+            elif isinstance(block, Figure):
+                parts.append(f"![{_escaped(block.title)}](figure-{block.name}.png)\n")
+    return "\n".join(parts)

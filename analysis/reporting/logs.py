@@ -1,0 +1,198 @@
+"""From a folder of Inspect logs, however they were made, to one result for each distinct run."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+from zipfile import BadZipFile
+
+from inspect_ai.log import EvalLog, EvalSampleSummary, read_eval_log, read_eval_log_sample_summaries
+
+from sage_bench.analysis.reporting.results import Attempt, Result
+from sage_bench.analysis.running.run_spec import TRANSPORT_SETTINGS, digest, non_default, spelled
+from sage_bench.datasets.records import Challenge
+from sage_bench.errors import UserError
+from sage_bench.solvers.registry import METHODS
+from sage_bench.tasks.declared import DECLARED, HEADLINES, TASKS
+
+# The data's version and the samples' ids stand for the first four; the last three name the method.
+_NOT_CONDITIONS = ("source", "catalog", "split", "category", "method", "options", "wrapper")
+
+
+@dataclass
+class Logs:
+    """`set_aside` names each log that is not counted, with the reason."""
+
+    results: list[Result]
+    set_aside: list[tuple[str, str]]
+
+
+def read_logs(log_dir: Path) -> Logs:
+    if not log_dir.is_dir():
+        raise UserError(f"{log_dir} is not a folder.")
+    found, set_aside = [], []
+    for path in sorted([*log_dir.rglob("*.eval"), *log_dir.rglob("????-??-??T*.json")]):
+        name = path.relative_to(log_dir).as_posix()
+        try:
+            found.append(_read(path, name))
+        except UserError as reason:
+            set_aside.append((name, str(reason)))
+        except (ValueError, KeyError, OSError, BadZipFile) as error:
+            set_aside.append((name, f"It could not be read: {error}"))
+    if not found:
+        reasons = "".join(f"\n{name}: {reason}" for name, reason in set_aside[:5])
+        raise UserError(f"{log_dir} holds no log of a SAGE-Bench task.{reasons}")
+    results = _without_reruns(found, set_aside)
+    _label_models(results)
+    return Logs(results, set_aside)
+
+
+def _without_reruns(found: Sequence[Result], set_aside: list[tuple[str, str]]) -> list[Result]:
+    """Of the tries at one run, the one that scored most stands; among equals, the latest."""
+    kept, seen = [], dict[str, Result]()
+    for result in sorted(found, key=_merit, reverse=True):
+        # A resumed run keeps its task id even where a larger limit gives it more samples.
+        keys = (digest(result.log.eval.task_id, result.data_version), _identity(result))
+        if better := next((seen[key] for key in keys if key in seen), None):
+            set_aside.append((result.log_name, f"The same run as {better.log_name}, which is counted."))
+        else:
+            kept.append(result)
+        for key in keys:
+            seen.setdefault(key, better or result)
+    return kept
+
+
+def _merit(result: Result) -> tuple[int, str, float]:
+    return len(result.attempts), result.log.eval.created, os.path.getmtime(result.log.location)
+
+
+def _identity(result: Result) -> str:
+    data = (result.task, result.log.eval.task_version, result.source, result.data_version, result.conditions)
+    model = (result.model, result.model_label, result.model_settings)
+    requests = (sorted(result.sample_ids), result.metadata.get("requests_version"))
+    return digest(data, requests, result.method, result.options, model)
+
+
+def _label_models(results: Sequence[Result]) -> None:
+    """Models that go by one name are told apart by the settings in which they differ."""
+    namesakes: dict[str, list[Result]] = {}
+    for result in results:
+        namesakes.setdefault(result.model_label, []).append(result)
+    for label, group in namesakes.items():
+        described = [{"name": result.model, **result.model_settings} for result in group]
+        for result, own in zip(group, described, strict=True):
+            differing = {k: v for k, v in own.items() if any(other.get(k) != v for other in described)}
+            if differing:
+                result.model_label = f"{label} ({spelled(differing)})"
+
+
+def _read(path: Path, name: str) -> Result:
+    log = read_eval_log(path.resolve(), header_only=True)
+    spec, metadata = log.eval, log.eval.metadata or {}
+    task = spec.task.rpartition("/")[2]
+    if task not in TASKS:
+        task = metadata.get("challenge", task)
+    if "sage_bench" not in metadata or task not in TASKS:
+        raise UserError(f"{spec.task} is not a SAGE-Bench task.")
+    samples = read_eval_log_sample_summaries(log.location)
+    if log.invalidated:
+        raise UserError("Some of its samples were invalidated. Run it again.")
+    if not samples and log.status == "success":
+        raise UserError("It was written without its samples.")
+    attempts = [attempt for sample in samples if (attempt := _attempt(sample, HEADLINES[task][0]))]
+    # `inspect score` may have judged the run against corrected labels, or with another k.
+    versions = {attempt.facts.get("data_version", metadata["data_version"]) for attempt in attempts}
+    if len(versions) > 1:
+        raise UserError("Its samples were scored against different versions of the data.")
+    args = dict(spec.task_args)
+    if "top_k" in HEADLINES[task] and log.results and log.results.scores:
+        args |= {key: value for key, value in log.results.scores[-1].params.items() if key == "top_k"}
+    args = non_default(task, args)
+    own = DECLARED[task].solver_parameters
+    method, options, uses_model = _method(log, task, samples)
+    if DECLARED[task].reads_records:  # The others' mode is their method's name.
+        options |= {key: args[key] for key in own if key in args}
+    if "wrapper" in args and not spec.solver:
+        options["wrapper"] = args["wrapper"]
+    if (spec.config.epochs or 1) > 1:
+        options["epochs"] = spec.config.epochs
+    if not uses_model and "weights" in metadata:
+        options["weights"] = metadata["weights"]
+    return Result(
+        log=log,
+        log_name=name,
+        task=task,
+        source=os.path.normpath(metadata["source"]),
+        split=metadata["split"],
+        data_version=next(iter(versions), metadata["data_version"]),
+        method=method,
+        options=options,
+        conditions={key: value for key, value in args.items() if key not in (*_NOT_CONDITIONS, *own)},
+        model=spec.model if uses_model else "",
+        model_label=metadata.get("model_label", spec.model) if uses_model else "",
+        model_settings=_model_settings(log) if uses_model else {},
+        sample_ids=frozenset(map(str, spec.dataset.sample_ids or [sample.id for sample in samples])),
+        attempts=attempts,
+        errors=[sample.error for sample in samples if sample.error],
+    )
+
+
+def _attempt(sample: EvalSampleSummary, lead: str) -> Attempt | None:
+    """Scoring again appends a score, so the last one of ours counts."""
+    ours = [s for s in (sample.scores or {}).values() if isinstance(s.value, Mapping) and lead in s.value]
+    if sample.error or not ours:
+        return None
+    score = ours[-1]
+    facts = sample.metadata | (score.metadata or {})
+    given = {name: facts.get(name, 0) for name in ("model_calls", "tokens")} | score.as_dict()
+    if sample.model_usage and not given["tokens"]:
+        # A user's own solver asked the model without our trace: the tokens are known, the calls are not.
+        given |= {"tokens": sum(u.total_tokens for u in sample.model_usage.values()), "model_calls": None}
+    return Attempt(
+        sample_id=str(sample.id),
+        epoch=sample.epoch,
+        cluster=str(facts.get("group") or sample.id),
+        request=sample.input if isinstance(sample.input, str) else sample.input[-1].text,
+        target="".join(sample.target),
+        values={k: float(v) for k, v in given.items() if isinstance(v, int | float) and not math.isnan(v)},
+        facts=facts,
+        explanation=score.explanation or "",
+    )
+
+
+def _method(
+    log: EvalLog, task: str, samples: Sequence[EvalSampleSummary]
+) -> tuple[str, dict[str, Any], bool]:
+    """With `--solver`, the task's metadata describes the solver that was replaced."""
+    spec, metadata = log.eval, log.eval.metadata or {}
+    if spec.solver:
+        name = spec.solver.removeprefix("sage_bench/")
+        given = spec.solver_args_passed or spec.solver_args or {}
+        scored = [sample for sample in samples if not sample.error]
+        uses_model = any(s.model_usage for s in scored) if scored else spec.model != "none/none"
+    else:
+        name, given, uses_model = (
+            metadata["method"],
+            spec.task_args.get("options") or {},
+            metadata["uses_model"],
+        )
+    known = METHODS.get(cast(Challenge, task), {}).get(name)
+    defaults = {key: field.default for key, field in known.model_fields.items()} if known else {}
+    return name, {k: v for k, v in given.items() if k not in defaults or v != defaults[k]}, uses_model
+
+
+def _model_settings(log: EvalLog) -> dict[str, Any]:
+    spec = log.eval
+    settings = {
+        **spec.model_args,
+        **spec.model_generate_config.model_dump(exclude_none=True),
+        **log.plan.config.model_dump(exclude_none=True),
+        **spec.config.model_dump(include={"message_limit", "token_limit", "time_limit"}),
+        **{f"role_{role}": getattr(each, "model", None) for role, each in (spec.model_roles or {}).items()},
+        "weights": (spec.metadata or {}).get("weights"),
+    }
+    return {
+        key: value for key, value in settings.items() if value is not None and key not in TRANSPORT_SETTINGS
+    }

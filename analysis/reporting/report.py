@@ -1,0 +1,109 @@
+"""Writing every output of a report from a folder of logs."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sage_bench.analysis.reporting.comparison import compare
+from sage_bench.analysis.reporting.document import Figure, Section, Study, Table
+from sage_bench.analysis.reporting.formats import latex, plain
+from sage_bench.analysis.reporting.formats.figures import render
+from sage_bench.analysis.reporting.formats.page import page_html
+from sage_bench.analysis.reporting.logs import read_logs
+from sage_bench.analysis.reporting.sections import (
+    breakdowns,
+    cost,
+    errors,
+    robustness,
+    scaling,
+    scores,
+    setup,
+    training,
+    views,
+)
+from sage_bench.errors import UserError
+
+SECTIONS: list[Callable[[Study], Section]] = [
+    scores.section,
+    scaling.section,
+    robustness.section,
+    training.section,
+    views.section,
+    cost.section,
+    breakdowns.section,
+    errors.section,
+    setup.section,
+]
+
+_MANIFEST = ".sage-bench-files"
+
+
+@dataclass(frozen=True)
+class Report:
+    """`kept_paper` says that the author's paper.tex stands, and the new one is paper-new.tex."""
+
+    index: Path
+    study: Study
+    kept_paper: bool
+
+
+def load_study(log_dir: str | Path) -> Study:
+    logs = read_logs(Path(log_dir))
+    return Study(compare(logs.results), logs.set_aside)
+
+
+def write_report(log_dir: str | Path, out: str | Path) -> Report:
+    study, out = load_study(log_dir), Path(out)
+    sections = [section for build in SECTIONS if (section := build(study)).blocks]
+    _make_names_unique(sections)
+    blocks = [block for section in sections for block in section.blocks]
+    figures = {block.name: render(block) for block in blocks if isinstance(block, Figure)}
+    texts = {
+        "index.html": page_html(study, sections, {k: v.svg for k, v in figures.items()}, Path(log_dir)),
+        "results.csv": plain.results_csv(study),
+        "comparisons.csv": plain.comparisons_csv(study),
+        "results.md": plain.report_markdown(sections),
+        "paper.tex": latex.paper_tex(sections),
+    }
+    for table in (block for block in blocks if isinstance(block, Table)):
+        texts[f"table-{table.name}.tex"] = latex.table_tex(table)
+        texts[f"table-{table.name}.md"] = plain.table_markdown(table)
+    files = {name: text.encode(errors="replace") for name, text in texts.items()}
+    for name, figure in figures.items():
+        files |= {f"figure-{name}.pdf": figure.pdf, f"figure-{name}.png": figure.png}
+    try:
+        return Report(out / "index.html", study, _replace_files(out, files))
+    except OSError as error:
+        raise UserError(f"The report could not be written to {out}: {error}") from error
+
+
+def _make_names_unique(sections: Sequence[Section]) -> None:
+    uses = Counter[tuple[type, str]]()
+    for block in (block for section in sections for block in section.blocks):
+        if isinstance(block, Table | Figure):
+            key = (type(block), block.name)
+            uses[key] += 1
+            block.name += f"--{uses[key]}" if uses[key] > 1 else ""
+
+
+def _replace_files(out: Path, files: Mapping[str, bytes]) -> bool:
+    """Removes what an earlier report wrote and nobody has changed. Returns whether a paper.tex was kept."""
+    out.mkdir(parents=True, exist_ok=True)
+    manifest = out / _MANIFEST
+    earlier = json.loads(manifest.read_bytes() or "{}") if manifest.is_file() else {}
+    for path in out.iterdir():
+        if path.name in earlier and earlier[path.name] == _checksum(path.read_bytes()):
+            path.unlink()
+    kept_paper = (out / "paper.tex").exists()
+    written = {"paper-new.tex" if kept_paper and n == "paper.tex" else n: data for n, data in files.items()}
+    manifest.write_text(json.dumps({name: _checksum(data) for name, data in written.items()}))
+    for name, data in written.items():
+        (out / name).write_bytes(data)
+    return kept_paper
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,136 @@
+"""What each training recipe gained, and what continual learning forgot."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from sage_bench.analysis.reporting import stats
+from sage_bench.analysis.reporting.cells import INCOMPLETE, MISSING, counted, points, score_cell
+from sage_bench.analysis.reporting.comparison import Comparison, grouped, paired_difference, slug
+from sage_bench.analysis.reporting.document import Cell, Section, Study, Table
+from sage_bench.analysis.reporting.results import Attempt, Estimate, Result
+from sage_bench.tasks.declared import MODEL_HEADLINES
+from sage_bench.training.stream import STAGES_STUDY, forgetting, stage_of
+
+
+def section(study: Study) -> Section:
+    by_study = grouped((r for r in study.results if _described(r)), lambda result: _described(result)["name"])
+    streams = grouped(by_study.pop(STAGES_STUDY, []), lambda result: _described(result)["folder"])
+    blocks = [
+        table
+        for name, results in by_study.items()
+        for of_split in grouped(results, lambda result: result.split).values()
+        for table in _arm_tables(name, of_split, study.comparisons)
+    ]
+    blocks += _stream_tables(list(streams.values()))
+    return Section("Training", "Checkpoints of the training recipes, evaluated as local models.", blocks)
+
+
+def _described(result: Result) -> Mapping[str, Any]:
+    return result.metadata.get("study") or {}
+
+
+def _arm_tables(name: str, results: Sequence[Result], comparisons: Sequence[Comparison]) -> Iterator[Table]:
+    in_order = sorted(results, key=lambda result: _described(result)["place"])
+    arms = grouped(in_order, lambda result: result.model_label)
+    columns = [each for each in comparisons if any(result in each.results for result in results)]
+    cells = {
+        arm: [next((r for r in runs if r in c.results), None) for c in columns] for arm, runs in arms.items()
+    }
+    headings = [f"{each.title}: {each.score_name(MODEL_HEADLINES[each.task])}" for each in columns]
+    file, split = f"training-{slug(name)}-{slug(results[0].split)}", results[0].split
+
+    rows = [[Cell(arm), *_cost(runs[0]), *map(_headline, cells[arm])] for arm, runs in arms.items()]
+    guesses = [next((r for r in each.results if r.method == "random"), None) for each in columns]
+    rows.append([Cell("random (chance)"), Cell(MISSING), Cell(MISSING), *map(_headline, guesses)])
+    note = (
+        "Steps and tokens are an arm's own, without those of a checkpoint that it started from. Tokens count "
+        "each example's prompt and gold once. Rejected or sampled replies and coreset losses cost more."
+    )
+    yield Table(file, f"The {name} study on {split}", ["Arm", "Steps", "Tokens", *headings], rows, note)
+
+    baseline = _described(results[0])["baseline"]
+    if baseline in cells and len(cells) > 1:
+        bases = cells.pop(baseline)
+        changes = [_changes(column, base) for base, *column in zip(bases, *cells.values(), strict=True)]
+        rows = [[Cell(arm), *row] for arm, *row in zip(cells, *changes, strict=True)]
+        note = "Percentage points on the same samples. Each p is paired, and Holm-adjusted within its column."
+        title = f"The {name} study on {split}: difference from {baseline}"
+        yield Table(f"{file}-differences", title, ["Arm", *headings], rows, note)
+
+
+def _cost(result: Result) -> list[Cell]:
+    return [Cell(f"{_described(result).get(name, 0):,}") for name in ("steps", "tokens")]
+
+
+def _headline(result: Result | None) -> Cell:
+    return (
+        score_cell(result.estimate(MODEL_HEADLINES[result.task]), extra=counted(result))
+        if result
+        else Cell(MISSING)
+    )
+
+
+def _changes(column: Sequence[Result | None], base: Result | None) -> list[Cell]:
+    tests = {
+        result: paired_difference(result, base, MODEL_HEADLINES[base.task])
+        for result in column
+        if base and base.complete and result and result.complete
+    }
+    adjusted = stats.holm([p for _, p in tests.values()])
+    cells: dict[Result | None, Cell] = {
+        result: Cell(points(difference), "p < 0.001" if p < 0.001 else f"p = {p:.3f}", p < stats.ALPHA)
+        for (result, (difference, _)), p in zip(tests.items(), adjusted, strict=True)
+    }
+    return [cells.get(result, Cell(MISSING)) for result in column]
+
+
+def _stream_tables(streams: Sequence[Sequence[Result]]) -> list[Table]:
+    matrices, rows = [], []
+    for results in sorted(
+        streams, key=lambda r: [_described(r[0])[k] for k in ("buffer_size", "replay_ratio", "run")]
+    ):
+        run = _described(results[0])
+        names, after = run["stream"], grouped(results, lambda result: _described(result)["after"])
+        matrix = [[_accuracy(after.get(i, []), name, names) for name in names] for i in range(len(names))]
+        whole = len(results) == len(names) * run["tasks"] and all(result.complete for result in results)
+        label = run["run"] + ("" if whole else f" {INCOMPLETE}")
+        fall = (
+            forgetting([[cell.value if cell else None for cell in row] for row in matrix]) if whole else None
+        )
+        settings = [Cell(f"{run['buffer_size']:,}"), Cell(str(run["replay_ratio"]))]
+        rows.append([Cell(label), *settings, Cell(MISSING if fall is None else points(fall))])
+        cells = [
+            [Cell(name), *(score_cell(cell, shaded=True) for cell in row)]
+            for name, row in zip(names, matrix, strict=True)
+        ]
+        title = f"Accuracy on dev after each stage of {label}"
+        matrices.append(
+            Table(f"stages-{slug(run['run'])}", title, ["After", *names], cells, detail=len(streams) > 2)
+        )
+    note = "The mean fall of the earlier stages from their best accuracy to their last, in percentage points."
+    header = ["Run", "Buffer", "Replay ratio", "Forgetting"]
+    return (
+        [Table("forgetting", "Forgetting in continual learning", header, rows, note), *matrices]
+        if rows
+        else []
+    )
+
+
+def _accuracy(results: Sequence[Result], name: str, names: Sequence[str]) -> Estimate | None:
+    """Over all of a stage's samples, each with the headline score of its challenge."""
+
+    def in_stage(task: str, attempt: Attempt) -> bool:
+        return stage_of(task, attempt.facts.get("category", ""), names) == name
+
+    scored = [
+        (value, (result.source, result.clusters[sample]))
+        for result in results
+        for sample, value in result.values(
+            MODEL_HEADLINES[result.task], partial(in_stage, result.task)
+        ).items()
+    ]
+    if not scored:
+        return None
+    values, clusters = zip(*scored, strict=True)
+    return Estimate(*stats.proportion(values, clusters), len(values), is_amount=False)

@@ -1,0 +1,1 @@
+"""Attempts to find the gold by a shortcut."""

@@ -1,0 +1,1 @@
+"""Tools from the files that list them."""

@@ -1,0 +1,117 @@
+"""Finds the tools in a catalogue file, whatever holds them."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sage_bench.datasets.readers.files import jsonl_files, read_rows
+from sage_bench.datasets.readers.formats.yaml_text import yaml_rows
+from sage_bench.datasets.readers.rows import FieldError, Row, error_at
+from sage_bench.datasets.readers.tool_lists.openapi import openapi_tools
+from sage_bench.datasets.readers.tool_lists.tools import TOOL_FIELDS, read_tool, unwrapped
+from sage_bench.datasets.tool import Tool
+from sage_bench.errors import UserError
+
+logger = logging.getLogger(__name__)
+
+CATALOG_NAMES = ("tools.jsonl", "tools.json", "tool_catalog.jsonl", "tools")
+
+_HOLDERS = ("tools", "functions", "result")
+_NO_CATALOG = "expected tools in JSON, JSON Lines or YAML, or an OpenAPI 3 document."
+
+
+def catalog_in(folder: Path) -> Path | None:
+    """The catalogue that a folder holds under one of the usual names."""
+    found = [path for name in CATALOG_NAMES if (path := folder / name).is_file() or jsonl_files(path)]
+    if len(found) > 1:
+        raise UserError(f"{folder} holds two catalogues, {found[0].name} and {found[1].name}. Name one.")
+    return found[0] if found else None
+
+
+def read_tools(path: Path) -> list[Tool]:
+    tools: dict[str, Tool] = {}
+    for row, tool in _located_tools(path):
+        if tools.setdefault(tool.tool_id, tool) is not tool:
+            # Reading again on a fault is cheaper than keeping every row.
+            first = next(row for row, other in _located_tools(path) if other.tool_id == tool.tool_id)
+            problem = f"the id {tool.tool_id!r} occurs twice. The first is at {first.place}."
+            raise row.error(FieldError(_id_field(row.value), problem))
+    if not tools:
+        raise UserError(f"{path}: the folder holds no catalogue and no .jsonl file.")
+    return list(tools.values())
+
+
+def _id_field(entry: Any) -> str:
+    return next((key for key in ("tool_id", "name", "function") if key in entry), "operationId")
+
+
+def _located_tools(path: Path) -> Iterator[tuple[Row, Tool]]:
+    if path.is_dir():
+        path = catalog_in(path) or path
+    for file in jsonl_files(path) if path.is_dir() else [path]:
+        count, document = 0, None
+        for document in read_rows(file, yaml_rows):
+            for located in _tools_under(document):
+                count += 1
+                yield located
+        if not count or document is None:
+            raise error_at(file, 1, "the file holds no tools.")
+        if _has_more_pages(document.value):
+            logger.warning("%s ends with a `nextCursor`: the server has more tools than this file.", file)
+
+
+def _has_more_pages(document: Any) -> bool:
+    page = document.get("result", document) if isinstance(document, dict) else None
+    return isinstance(page, dict) and bool(page.get("nextCursor"))
+
+
+def _tools_under(row: Row) -> Iterator[tuple[Row, Tool]]:
+    value = row.value
+    if isinstance(value, list):
+        for child in row.children():
+            yield from _tools_under(child)
+    elif not isinstance(value, dict):
+        raise row.error(FieldError("", _NO_CATALOG))
+    elif "tool_id" in value:
+        yield _read(row, value)
+    elif isinstance(value.get("openapi", value.get("swagger")), str | float | int):
+        yield from openapi_tools(row)
+    elif holder := _holder(value):
+        yield from _tools_under(row.child(holder))
+    elif value and not _name_of(value) and all(isinstance(entry, dict) for entry in value.values()):
+        for child in row.children():
+            if not _describes_tool(child.value):
+                raise child.error(FieldError(str(child.keys[-1]), f"this is no tool: {_NO_CATALOG}"))
+            yield _read(child, {"tool_id": child.keys[-1], **unwrapped(child.value)})
+    else:
+        yield _read(row, value)
+
+
+def _holder(value: dict[str, Any]) -> str | None:
+    """The key under which a request, an MCP result or its JSON-RPC envelope holds the tools."""
+    holders = _HOLDERS[:2] if _name_of(value) else _HOLDERS
+    for key, held in value.items():
+        if key.lower() in holders and isinstance(held, list | dict) and not _describes_tool(held):
+            return key
+    return None
+
+
+def _describes_tool(value: Any) -> bool:
+    return isinstance(value, dict) and any(
+        (field := TOOL_FIELDS.name_of(key)) in ("inputs", "outputs") or (field and isinstance(item, str))
+        for key, item in unwrapped(value).items()
+    )
+
+
+def _name_of(entry: dict[str, Any]) -> str:
+    names = {
+        TOOL_FIELDS.name_of(key): value for key, value in unwrapped(entry).items() if isinstance(value, str)
+    }
+    return names.get("tool_id") or names.get("name") or ""
+
+
+def _read(row: Row, entry: dict[str, Any]) -> tuple[Row, Tool]:
+    name = _name_of(entry)
+    with row.blamed(f"tool {name!r}" if name else ""):
+        return row, read_tool(entry)

@@ -1,0 +1,72 @@
+"""One tool's definition: ours, the original SAGE-Bench's, OpenAI's, Anthropic's or MCP's."""
+
+from collections import Counter
+from typing import Any, get_args
+
+from sage_bench.datasets.readers.fields import Fields, as_names, as_text, read_list
+from sage_bench.datasets.readers.rows import FieldError, within
+from sage_bench.datasets.schemas.dialects import Converter
+from sage_bench.datasets.schemas.parameters import fields_of, parameter_of, parameters_from_schema
+from sage_bench.datasets.tool import Example, JsonType, Parameter, Tool
+
+TOOL_FIELDS = Fields(
+    Tool.model_fields,
+    inputs="input_schema parameters",
+    outputs="output_schema",
+    latency_ms="latency_ms_p50",
+)
+_PARAMETER_FIELDS = Fields(Parameter.model_fields)
+_EXAMPLE_FIELDS = Fields(Example.model_fields)
+_JSON_TYPES = get_args(JsonType)
+
+
+def unwrapped(entry: Any) -> Any:
+    """OpenAI's chat form holds the definition under `function`."""
+    if isinstance(entry, dict) and isinstance(entry.get("function"), dict):
+        return {key: value for key, value in entry.items() if key not in ("type", "function")} | entry[
+            "function"
+        ]
+    return entry
+
+
+def read_tool(entry: Any) -> Tool:
+    fields = TOOL_FIELDS.read(unwrapped(entry))
+    tool_id = as_text(fields.get("tool_id", fields.get("name")))
+    if not tool_id:
+        raise FieldError("name", "a tool needs a `name` or a `tool_id`.")
+    fields["tool_id"] = tool_id
+    for side in ("inputs", "outputs"):
+        fields[side] = _parameters(fields, side)
+    fields["capabilities"] = as_names(fields.get("capabilities", []))
+    fields["invoke_examples"] = read_list(fields, "invoke_examples", _example)
+    return Tool.model_validate(fields)
+
+
+def _example(entry: Any) -> Example:
+    return Example.model_validate(_EXAMPLE_FIELDS.read(entry))
+
+
+def _parameters(fields: dict[str, Any], side: str) -> list[Parameter]:
+    if isinstance(schema := fields.get(side), dict):
+        with within(side):
+            if side == "outputs" and isinstance(schema.get("type"), str):
+                return fields_of(schema, Converter(schema))
+            return parameters_from_schema(schema)
+    parameters = read_list(fields, side, _parameter)
+    if len({parameter.name for parameter in parameters}) < len(parameters):
+        name = Counter(parameter.name for parameter in parameters).most_common(1)[0][0]
+        raise FieldError(side, f"the name {name!r} occurs twice.")
+    return parameters
+
+
+def _parameter(entry: Any) -> Parameter:
+    fields = _PARAMETER_FIELDS.read(entry)
+    if "items" in fields or "properties" in fields:
+        # A bad type word inside must fail now, before any model is called.
+        Converter({}).plain({key: fields[key] for key in ("items", "properties") if key in fields})
+    if fields.get("type", "string") not in _JSON_TYPES:
+        with within("type"):
+            plain = Converter({}).plain({"type": fields.pop("type")})
+        implied = parameter_of("value", plain, True, Converter({}))
+        fields = implied.model_dump(exclude_defaults=True, exclude={"name"}) | fields
+    return Parameter.model_validate(fields)

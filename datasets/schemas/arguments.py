@@ -1,0 +1,100 @@
+"""Whether arguments are valid for a tool, and whether they say what the gold's say."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from sage_bench.datasets.schemas.parameters import input_schema
+from sage_bench.datasets.text import without_accents
+from sage_bench.datasets.tool import FREE_TEXT, Parameter, Tool
+
+# A leading article or hash, spacing, quotes, a final stop, and hyphens and commas that are not in a number.
+_DECORATION = re.compile(r"^(?:the|an?|my|our)\s|^#|[\s'’\"()]|\.$|(?<=[^\W\d])[,-]|[,-](?!\d)")
+_PHONE = re.compile(r"(?<![a-z])(?:phone|fax)(?:_number)?$")
+_PLACE = re.compile(r"city|town|location|place|address|origin|destination|region|area")
+
+
+def has_trusted_schema(tool: Tool) -> bool:
+    return not tool.metadata.get("unchecked_arguments")
+
+
+def stated(arguments: Mapping[str, Any], tool: Tool) -> dict[str, Any]:
+    """Without the optional arguments that are null or spell out their default."""
+    idle = {p.name: (None, p.default) for p in tool.inputs if not p.required}
+    return {name: value for name, value in arguments.items() if value not in idle.get(name, ())}
+
+
+def argument_error(tool: Tool, arguments: Mapping[str, Any]) -> str | None:
+    """What is wrong with the arguments, in words for the caller; None if they are valid."""
+    from jsonschema import Draft202012Validator
+
+    if not has_trusted_schema(tool):
+        return None
+    given = stated(arguments, tool)
+    inputs = {parameter.name: parameter for parameter in tool.inputs}
+    if strangers := [name for name in given if name not in inputs]:
+        return f"{tool.tool_id} has no input {strangers[0]!r}."
+    schema = input_schema(tool)
+    # Providers need a type for everything, so the schema is stricter than an input of any type.
+    schema["properties"].update({name: {} for name, p in inputs.items() if p.type == "any"})
+    if error := next(Draft202012Validator(schema).iter_errors(given), None):
+        return f"{'.'.join(map(str, error.path)) or tool.tool_id}: {error.message}."
+    for name, value in given.items():
+        if inputs[name].format in ("date", "date-time") and value is not None and not _moment(value):
+            return f"{name}: {value!r} is not an ISO 8601 {inputs[name].format}."
+    return None
+
+
+def differing_argument(tool: Tool, given: Mapping[str, Any], gold: Mapping[str, Any]) -> str | None:
+    """The first input on which two calls disagree. Free text is the caller's to word."""
+    for parameter in tool.inputs:
+        ours, theirs = (_value_of(parameter, arguments) for arguments in (given, gold))
+        if parameter.format == FREE_TEXT:
+            agree = theirs in (None, "", parameter.default) or bool(ours)
+        else:
+            agree = _same_value(parameter, ours, theirs)
+        if not agree:
+            return parameter.name
+    return None
+
+
+def _value_of(parameter: Parameter, arguments: Mapping[str, Any]) -> Any:
+    value = arguments.get(parameter.name)
+    return parameter.default if value is None else value
+
+
+def _same_value(parameter: Parameter, given: Any, gold: Any) -> bool:
+    if isinstance(given, dict) and isinstance(gold, dict):
+        return given.keys() == gold.keys() and all(_same_value(parameter, given[k], gold[k]) for k in gold)
+    if isinstance(given, list) and isinstance(gold, list) and all(isinstance(item, str) for item in gold):
+        unmatched = list(given)
+        for wanted in gold:
+            at = next((i for i, item in enumerate(unmatched) if _same_value(parameter, item, wanted)), None)
+            if at is None:
+                return False
+            del unmatched[at]
+        return not unmatched
+    if not (isinstance(given, str) and isinstance(gold, str)):
+        return bool(given == gold) and isinstance(given, bool) == isinstance(gold, bool)
+    if parameter.format in ("date", "date-time") and (moment := _moment(gold)):
+        return _moment(given) == moment
+    if parameter.is_handle or parameter.enum:
+        return given.casefold() == gold.casefold()
+    if _PHONE.search(parameter.name):
+        return re.sub(r"\D", "", given) == re.sub(r"\D", "", gold)
+    if _PLACE.search(parameter.name) and (", " in given) != (", " in gold):
+        given, gold = given.partition(", ")[0], gold.partition(", ")[0]
+    return _plain(given) == _plain(gold)
+
+
+def _plain(name: str) -> str:
+    return _DECORATION.sub("", without_accents(name).casefold().strip())
+
+
+def _moment(value: object) -> datetime | None:
+    """Requests give local times, so an offset that the caller adds is ignored."""
+    try:
+        return datetime.fromisoformat(str(value)).replace(tzinfo=None)
+    except ValueError:
+        return None

@@ -1,0 +1,1 @@
+"""Harder conditions for the same samples: typos, rewordings and pools of tools."""

@@ -1,0 +1,1 @@
+"""What tools do when they are called."""

@@ -1,0 +1,71 @@
+"""The one way to ask a model."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, Model, ModelName, ModelUsage, get_model
+from inspect_ai.tool import ToolCall, ToolInfo
+
+from sage_bench.errors import UserError
+from sage_bench.solvers.models.decoding import as_sent, decoding
+from sage_bench.solvers.models.workarounds import failures
+from sage_bench.solvers.models.workarounds.adapters import check_served_adapter
+from sage_bench.solvers.parsing.reasoning import before_the_cut, without_reasoning
+from sage_bench.solvers.trace import trace
+
+T = TypeVar("T")
+
+
+async def ask(
+    prompt: str, read: Callable[[str], T | None], temperature: float | None = None, model: Model | None = None
+) -> T | None:
+    """Send a prompt and read the reply, without its reasoning. A reply that cannot be read is recorded."""
+    reply, cut = await _generate(prompt, (), temperature, model)
+    as_text = "".join(_written_out(call) for call in reply.tool_calls or ())
+    answer = read((before_the_cut if cut else without_reasoning)(reply.text) + as_text)
+    if answer is None:
+        trace().unparsed = True
+    return answer
+
+
+async def generate(
+    prompt: str | list[ChatMessage],
+    tools: Sequence[ToolInfo] = (),
+    temperature: float | None = None,
+    model: Model | None = None,
+) -> ChatMessageAssistant:
+    """One call, counted in the trace. Provider errors propagate."""
+    return (await _generate(prompt, tools, temperature, model))[0]
+
+
+async def _generate(
+    prompt: str | list[ChatMessage], tools: Sequence[ToolInfo], temperature: float | None, model: Model | None
+) -> tuple[ChatMessageAssistant, bool]:
+    """The reply, and whether it hit the token limit."""
+    model = model or get_model()
+    if ModelName(model).api == "none":
+        raise UserError("This method asks a model. Give --model, or choose a method that needs none.")
+    check_served_adapter(model)
+    config = decoding(model, temperature)
+    try:
+        output = await model.generate(prompt, tools=tools, config=config)
+    except RuntimeError as error:
+        failures.raise_if_overflow(model, error)
+        raise
+    record = trace()
+    record.model_calls += 1
+    failures.raise_if_failed(model, output)
+    usage = output.usage or ModelUsage()
+    record.tokens += failures.prompt_tokens(usage) + usage.output_tokens
+    record.decoding = as_sent(model, config)
+    cut = failures.was_cut(output, config)
+    record.truncated |= cut
+    if output.stop_reason == "content_filter":
+        record.note("content_filter")
+    return output.message, cut
+
+
+def _written_out(call: ToolCall) -> str:
+    """Some servers turn a reply into a structured call even when no tool was offered."""
+    return f"<tool_call>{json.dumps({'name': call.function, 'arguments': call.arguments})}</tool_call>"

@@ -1,0 +1,1 @@
+"""Every workaround for a provider or for Inspect, each with its reason."""

@@ -1,0 +1,48 @@
+"""Failures and cut replies that providers report oddly, or not at all."""
+
+import math
+import re
+
+from inspect_ai.model import GenerateConfig, Model, ModelName, ModelOutput, ModelUsage
+
+# Inspect recognises other wordings, but not these of llama.cpp and of some vLLM releases.
+_OVERFLOW = re.compile("exceeds the available context size|context length is only")
+
+
+class ContextOverflow(RuntimeError):
+    """The prompt did not fit. Unless a method shortens it, the sample is an error and not a wrong answer."""
+
+
+def prompt_tokens(usage: ModelUsage) -> int:
+    """Inspect counts cached tokens apart."""
+    return usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+
+
+def raise_if_overflow(model: Model, error: RuntimeError) -> None:
+    if _OVERFLOW.search(str(error)):
+        raise ContextOverflow(f"The prompt does not fit the context of {model}.") from error
+
+
+def raise_if_failed(model: Model, output: ModelOutput) -> None:
+    usage = output.usage or ModelUsage()
+    if output.empty:
+        raise RuntimeError(f"{model} returned no reply. {output.error or ''}")
+    if (output.stop_reason == "model_length" and not usage.output_tokens) or _overran_window(model, usage):
+        raise ContextOverflow(f"The prompt does not fit the context of {model}: {output.completion}")
+    # Inspect hands over a request that the provider rejected as if its error message were the reply.
+    if output.error or (output.stop_reason == "content_filter" and not usage.total_tokens):
+        raise RuntimeError(f"{model} failed: {output.error or output.completion}")
+
+
+def was_cut(output: ModelOutput, config: GenerateConfig) -> bool:
+    """The hf provider gives no stop reason."""
+    filled = 0 < (config.max_tokens or 0) <= (output.usage or ModelUsage()).output_tokens
+    return filled if output.stop_reason == "unknown" else output.stop_reason in ("max_tokens", "model_length")
+
+
+def _overran_window(model: Model, usage: ModelUsage) -> bool:
+    """The hf provider runs a prompt of any length, and past the model's window the reply is noise."""
+    if ModelName(model).api != "hf":
+        return False
+    config = getattr(getattr(model.api, "model", None), "config", None)
+    return usage.input_tokens >= getattr(config, "max_position_embeddings", math.inf)

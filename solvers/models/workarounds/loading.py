@@ -1,0 +1,53 @@
+"""Loading a model, and resuming its run, from outside an eval."""
+
+from typing import Any
+
+from dotenv import find_dotenv, load_dotenv
+from inspect_ai.log import EvalLog, read_eval_log, read_eval_log_sample_summaries, write_eval_log
+from inspect_ai.model import GenerateConfig, Model, ModelInfo, get_model, get_model_info, set_model_info
+
+from sage_bench.errors import UserError
+
+# Inspect would retry a request for ever, and one dead server would hold up every later run.
+MAX_RETRIES = 5
+
+
+def load_model(name: str, config: GenerateConfig | None = None, /, **args: Any) -> Model:
+    load_dotenv(find_dotenv(usecwd=True))  # Inspect reads keys from .env only once an eval starts.
+    config = GenerateConfig(max_retries=MAX_RETRIES).merge(config or GenerateConfig())
+    try:
+        model = get_model(name, config=config, memoize=False, **args)
+    except Exception as error:  # Inspect's error for a missing key has no public class.
+        raise UserError(f"{name} could not be loaded: {error}") from error
+    if get_model_info(model) is None:
+        # To look up a model that it does not know, Inspect would load a second copy of the weights.
+        set_model_info(str(model), ModelInfo())
+    return model
+
+
+def restore_name(model: Model, name: str) -> None:
+    """On first use Inspect drops a vLLM adapter from the name, so later logs would credit the base."""
+    if name.startswith("vllm/"):
+        model.api.model_name = name.removeprefix("vllm/")
+
+
+def weights_folder(model: Model) -> str:
+    """Where the weights are, if they are local. A vLLM model's name loses its adapter on first use."""
+    adapter = getattr(model.api, "adapter", None)
+    return str(model.model_args.get("model_path") or (adapter.path if adapter else model.name))
+
+
+def reopen(log: EvalLog | None) -> None:
+    """To `eval_set`, a run that tolerated its errors is finished."""
+    if log and log.status == "success" and log.results and scored_samples(log) < log.results.total_samples:
+        whole = read_eval_log(log.location)
+        whole.status = "error"
+        write_eval_log(whole)
+
+
+def scored_samples(log: EvalLog | None) -> int:
+    if log is None:
+        return 0
+    if log.status == "success" and log.results:
+        return log.results.completed_samples
+    return sum(bool(s.scores) and not s.error for s in read_eval_log_sample_summaries(log.location))

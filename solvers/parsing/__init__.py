@@ -1,0 +1,1 @@
+"""Reasoning, answers and calls in a reply. Text is parsed, never evaluated."""

@@ -1,0 +1,190 @@
+"""The indexes of `routing` as methods: their options, and their names."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field, PositiveInt
+
+from sage_bench.datasets.catalog import Catalog
+from sage_bench.datasets.readers.samples import load_samples
+from sage_bench.datasets.records import Record
+from sage_bench.datasets.text import request_hash
+from sage_bench.errors import UserError
+from sage_bench.routing.embedding import EmbeddingIndex
+from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
+from sage_bench.routing.hybrid import FusedIndex, reciprocal_ranks, standardised
+from sage_bench.routing.index import Index, ScoringIndex
+from sage_bench.routing.keywords import LuceneIndex, OkapiIndex, OverlapIndex, TfidfIndex
+from sage_bench.routing.router.index import RouterIndex
+from sage_bench.routing.router.signals import CatalogSignals
+from sage_bench.routing.two_stage import DEFAULT_CROSS_ENCODER, CrossEncoderIndex, TwoStageIndex
+from sage_bench.solvers.method import Method, Setup, Solve, choose_from
+from sage_bench.solvers.problem import Problem
+
+
+class Retriever(Method):
+    """The options of an index. Every retriever is also a selection method."""
+
+    @abstractmethod
+    def index(self, catalog: Catalog) -> Index: ...
+
+    def prepare(self, setup: Setup) -> Index:
+        """The index for a run."""
+        index = self.index(setup.catalog)
+        index.expect(setup.queries)
+        return index
+
+    def build(self, setup: Setup) -> Solve:
+        index = self.prepare(setup)
+
+        async def solve(problem: Problem) -> list[str]:
+            return index.ranking(problem, problem.depth)
+
+        return solve
+
+
+class Tfidf(Retriever):
+    def index(self, catalog: Catalog) -> ScoringIndex:
+        return TfidfIndex(catalog)
+
+
+class BM25(Retriever):
+    variant: Literal["lucene", "okapi"] = "lucene"
+    k1: float = Field(default=1.5, ge=0)
+    b: float = Field(default=0.75, ge=0, le=1)
+
+    def index(self, catalog: Catalog) -> ScoringIndex:
+        kind = LuceneIndex if self.variant == "lucene" else OkapiIndex
+        return kind(catalog, self.k1, self.b)
+
+
+class Overlap(Retriever):
+    def index(self, catalog: Catalog) -> ScoringIndex:
+        return OverlapIndex(catalog)
+
+
+class Embedding(Retriever):
+    model: str = DEFAULT_ENCODER
+    query_prompt: str | None = None
+    passage_prompt: str | None = None
+
+    def index(self, catalog: Catalog) -> ScoringIndex:
+        encoder = Encoder(self.model, self.query_prompt, self.passage_prompt)
+        return EmbeddingIndex(catalog, encoder, encoder.passages([tool.text for tool in catalog]))
+
+    def prepare(self, setup: Setup) -> Index:
+        remember_training(setup, self.model)
+        return super().prepare(setup)
+
+
+class Hybrid(Embedding):
+    """`keyword_weight` defaults to 0.3 for weighted fusion, and to the usual even split for `rrf`."""
+
+    fusion: Literal["weighted", "rrf"] = "weighted"
+    keyword_weight: float | None = Field(default=None, ge=0, le=1)
+
+    def index(self, catalog: Catalog) -> ScoringIndex:
+        usual, rescale = (0.3, standardised) if self.fusion == "weighted" else (0.5, reciprocal_ranks)
+        weight = usual if self.keyword_weight is None else self.keyword_weight
+        return FusedIndex([(weight, BM25().index(catalog)), (1 - weight, super().index(catalog))], rescale)
+
+
+class TwoStage(Retriever):
+    """`model` names the encoder or the cross-encoder."""
+
+    rerank: Literal["embedding", "cross_encoder", "llm"] = "embedding"
+    shortlist: PositiveInt = 20
+    model: str | None = None
+
+    def index(self, catalog: Catalog) -> Index:
+        second: Index
+        if self.rerank == "embedding":
+            second = Embedding(model=self.model or DEFAULT_ENCODER).index(catalog)
+        elif self.rerank == "cross_encoder":
+            second = CrossEncoderIndex(catalog, self.model or DEFAULT_CROSS_ENCODER)
+        else:
+            raise UserError(
+                "two_stage with rerank=llm is a selection method, and cannot serve as a retriever."
+            )
+        return TwoStageIndex(BM25().index(catalog), second, self.shortlist)
+
+    def prepare(self, setup: Setup) -> Index:
+        remember_training(setup, self.model or DEFAULT_ENCODER)
+        return super().prepare(setup)
+
+
+class Router(Embedding):
+    """`examples` are requests written for tools, by tool id.
+
+    `train` is a sample of real requests: the run's train split, none (false), or a file of selection samples.
+    """
+
+    fitted: ClassVar[bool] = True
+
+    examples: dict[str, list[str]] = {}
+    train: bool | Path = True
+
+    def index(self, catalog: Catalog) -> RouterIndex:
+        return self._fitted(catalog, self._file_records(catalog))
+
+    def prepare(self, setup: Setup) -> Index:
+        records = setup.train_records() if self.train is True else self._file_records(setup.catalog)
+        setup.remember(records)
+        setup.fitted_on.update(request_hash(text) for texts in self.examples.values() for text in texts)
+        remember_training(setup, self.model)
+        index = self._fitted(setup.catalog, records)
+        index.expect(setup.queries)
+        return index
+
+    def _file_records(self, catalog: Catalog) -> Sequence[Record]:
+        if isinstance(self.train, bool):
+            return []
+        records = load_samples(self.train, "tool_selection", catalog)
+        # A sample may define its own tools, and so pass the reader's check.
+        _check_known(
+            [tool_id for record in records for tool_id in record.gold_tools], catalog, str(self.train)
+        )
+        return records
+
+    def _fitted(self, catalog: Catalog, records: Sequence[Record]) -> RouterIndex:
+        _check_known(list(self.examples), catalog, "The option `examples`")
+        encoder = Encoder(self.model, self.query_prompt, self.passage_prompt)
+        return RouterIndex(CatalogSignals(catalog, encoder, self.examples), records)
+
+
+def _check_known(tool_ids: Sequence[str], catalog: Catalog, where: str) -> None:
+    if unknown := [tool_id for tool_id in tool_ids if tool_id not in catalog]:
+        raise UserError(f"{where} names the tool {unknown[0]!r}, which is not in the catalogue.")
+
+
+def remember_training(setup: Setup, model: str) -> None:
+    """Declare the requests that a folder from `sage-bench train` has learnt from."""
+    from sage_bench.solvers.models.checkpoint import requests_in
+
+    setup.fitted_on.update(requests_in(model))
+
+
+RETRIEVERS: dict[str, type[Retriever]] = {
+    "tfidf": Tfidf,
+    "bm25": BM25,
+    "overlap": Overlap,
+    "embedding": Embedding,
+    "hybrid": Hybrid,
+    "two_stage": TwoStage,
+    "router": Router,
+}
+
+
+def choose_retriever(choice: str | Mapping[str, Any] | Retriever) -> Retriever:
+    """From a name, or from a mapping of `name` and options."""
+    return choice if isinstance(choice, Retriever) else choose_from("retriever", RETRIEVERS, choice)
+
+
+RetrieverOption = Annotated[Retriever, BeforeValidator(choose_retriever), Field(default_factory=BM25)]
+
+
+def retriever(name: str, catalog: Catalog, **options: Any) -> Index:
+    """An index over `catalog`, for use with or without Inspect."""
+    return choose_retriever({"name": name, **options}).index(catalog)

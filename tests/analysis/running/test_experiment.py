@@ -1,0 +1,119 @@
+import pytest
+
+from sage_bench.analysis.running import preflight as plan
+from sage_bench.analysis.running.experiment import bundled_experiments, load_experiment
+from sage_bench.analysis.running.preflight import plan_runs
+from sage_bench.analysis.running.run_spec import ModelSpec, Run
+from sage_bench.errors import UserError
+from sage_bench.solvers.registry import METHODS
+from support.studies import sage_bench, timing_source
+
+MODELS = [ModelSpec("mockllm/a"), ModelSpec("mockllm/b")]
+
+
+def load(tmp_path, text, models=()):
+    (tmp_path / "study.yaml").write_text(text)
+    return load_experiment(str(tmp_path / "study.yaml"), models)
+
+
+@pytest.mark.parametrize("name", sorted(set(bundled_experiments()) - {"robustness"}))
+def test_bundled_experiments_use_test_and_extra_of_our_data(name):
+    ours = [run for run in load_experiment(name) if run.parameters["source"] == "sage"]
+    assert {tuple(run.args["split"]) for run in ours} == {("test", "extra")}
+
+
+def test_main_has_every_method_and_baselines_the_light_ones():
+    every = {(task, method) for task, methods in METHODS.items() for method in methods}
+    assert {(run.task, run.args["method"]) for run in load_experiment("main")} == every
+    light = {run.args["method"] for run in load_experiment("baselines")}
+    assert light >= {"bm25", "tfidf", "rule", "greedy", "random"}
+    assert not light & {"llm", "embedding", "hybrid", "two_stage", "adaptive"}
+
+
+def test_cross_benchmark_keeps_fitted_methods_off_their_train_split():
+    splits = {
+        (run.task, run.args["source"], run.args["method"]): run.args["split"]
+        for run in load_experiment("cross_benchmark")
+    }
+    assert splits["timing", "bfcl", "rule"] == "all"
+    assert splits["timing", "bfcl", "majority"] == "test"
+    assert ("planning", "metatool", "greedy") not in splits
+
+
+def test_any_parameter_and_option_is_an_axis(tmp_path):
+    runs = load(
+        tmp_path,
+        """
+        defaults: {split: [dev, train], top_k: [1, 3]}
+        runs:
+          - {task: tool_selection, method: hybrid, options: {keyword_weight: [0, 0.5]}}
+          - {task: timing, method: rule, split: [[dev], [train]]}
+        """,
+    )
+    assert [(r.args["top_k"], r.args["options"]["keyword_weight"]) for r in runs[:4]] == [
+        (k, weight) for k in (1, 3) for weight in (0, 0.5)
+    ]
+    assert [run.args["split"] for run in runs[3:]] == [["dev", "train"], ["dev"], ["train"]]
+
+
+def test_models_given_on_the_command_line_replace_the_files(tmp_path):
+    text = "models: [{name: hf/v_2, label: Mine, args: {model_path: runs/v_2}}]\nruns: [{task: timing}]"
+    assert load(tmp_path, text)[0].model == ModelSpec("hf/v_2", "Mine", {"model_path": "runs/v_2"})
+    assert [run.model for run in load(tmp_path, text, MODELS)] == MODELS
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("run: []", "line 1: Unknown key 'run'. Did you mean 'runs'"),
+        ("runs:\n- task: timing\n  metod: rule", "line 3: .*Did you mean 'method'"),
+        ("runs:\n- task: timming", "line 2: .*Did you mean 'timing'"),
+        ("runs:\n- taks: timing", "line 2: .*Did you mean 'task'"),
+        ("runs:\n- {task: timing, method: rules}", "Did you mean 'rule'"),
+        ("runs:\n- {task: tool_selection, method: hybrid, options: {keyword_wieght: 1}}", "'keyword_weight'"),
+        ("runs:\n- {task: tool_selection, top_k: five}", "`top_k`: .*integer; got 'five'"),
+        ("runs:\n- {task: timing, method: []}", "empty list"),
+        ("runs:\n- {task: timing, limit: 0}", "whole number"),
+        ("runs:\n- {task: timing, headline: top1}", "Choose from: accuracy"),
+        ("defaults: {splt: dev}\nruns: [{task: timing}]", "line 1: .*Did you mean 'split'"),
+        ("models: [{name: a/b, lable: c}]\nruns: [{task: timing}]", "Did you mean 'label'"),
+        ("models: [{name: a/b, config: {max_token: 3}}]\nruns: [{task: timing}]", "'max_tokens'"),
+        ("runs:\n- task: timing\n  seed: 1\n  seed: 2", "line 4: .*'seed' occurs twice"),
+        ("runs: [", "line 1"),
+        ("", "a list of `runs`"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, text, message):
+    with pytest.raises(UserError, match=message):
+        load(tmp_path, text)
+
+
+def test_a_dry_run_counts_samples_and_calls_and_writes_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    timing_source(tmp_path / "data", 10)
+    load(tmp_path, "runs: [{task: timing, source: data, method: [rule, llm]}, {task: wildtool, limit: 1}]")
+    with_models = sage_bench(
+        "run", "study.yaml", "--dry-run", "--limit", 8, "--model", "x/a", "--model", "x/b"
+    )
+    assert "5 runs, 26 samples" in with_models.output
+    assert ["timing", "llm", "data", "x/b", "8", "8"] in map(str.split, with_models.output.splitlines())
+    without = sage_bench("run", "study.yaml", "--dry-run").output
+    assert "Skipped, since it needs --model: timing llm data" in without
+    assert "1 runs, 10 samples, at most 0 model calls" in without
+    assert not (tmp_path / "logs").exists()
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        Run("tool_selection", {"method": "adaptive"}),
+        Run("planning", {"method": "greedy", "options": {"retriever": "hybrid"}}),
+        Run("agent", {"retriever": "embedding"}, MODELS[0]),
+        Run("timing", {}, ModelSpec("hf/any")),
+    ],
+    ids=str,
+)
+def test_a_missing_extra_is_found_before_anything_runs(run, monkeypatch):
+    monkeypatch.setattr(plan, "find_spec", lambda name: None)
+    with pytest.raises(UserError, match=r"sage-bench\[local\]"):
+        plan_runs([run])

@@ -1,0 +1,170 @@
+import json
+
+import numpy as np
+import pytest
+
+from sage_bench.datasets.catalog import Catalog
+from sage_bench.datasets.tool import Example, Parameter, Tool
+from sage_bench.errors import UserError
+from sage_bench.routing.router.index import DEFAULT_WEIGHTS
+from sage_bench.solvers import retriever
+from sage_bench.tasks.planning import planning
+from sage_bench.tasks.tool_selection import tool_selection
+from support.models import run, scores
+from support.pottery import CATALOG, PLAN, write_source
+
+pytest.importorskip("sentence_transformers")
+
+# In this studio the kilns are dragons and the notice board is the parrot. No description says so.
+JARGON = {
+    "kiln_release": [
+        "let the dragon sleep",
+        "the dragon can sleep now",
+        "put our dragon to sleep",
+        "send the small dragon off to sleep",
+        "dragon, go to sleep",
+    ],
+    "notice_post": [
+        "tell the parrot that we start at six",
+        "have the parrot say we are late",
+        "the parrot should repeat this to everyone",
+        "let the parrot know about Friday",
+        "teach the parrot our news",
+    ],
+}
+ASLEEP = "our big dragon may sleep"
+
+
+def sample(request, tool_id, split="train"):
+    return {
+        "sample_id": request,
+        "split": split,
+        "instruction": request,
+        "ground_truth": {"top_k": [tool_id]},
+    }
+
+
+TRAIN = [sample(request, tool_id) for tool_id, requests in JARGON.items() for request in requests]
+
+
+def first(index, request):
+    return index.search(request, k=1)[0].tool_id
+
+
+def train_file(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return retriever("router", CATALOG)
+
+
+def test_it_needs_no_examples(plain):
+    assert first(plain, "when is the sea highest") == "tide_get"
+    assert first(plain, "") in CATALOG
+    assert first(plain, ASLEEP) != "kiln_release"
+    assert plain.weights == DEFAULT_WEIGHTS
+
+
+def test_a_mask_keeps_the_scores_of_the_whole_catalogue(plain):
+    among = ["tide_get", "kiln_release", "glaze_order"]
+    whole = plain.search("a free kiln", k=len(CATALOG))
+    assert plain.search("a free kiln", among=among) == [hit for hit in whole if hit.tool_id in among]
+
+
+def test_a_second_need_is_not_averaged_away(plain):
+    request = "Reserve a kiln for a long stoneware firing on Monday, and tell me when the sea is highest"
+    signals, tide = plain.signals(request), CATALOG.positions["tide_get"]
+    assert tide in np.argsort(-signals["needs"])[:2]
+    assert tide not in np.argsort(-signals["meaning"])[:2]
+
+
+def test_announced_requests_score_as_single_ones(plain):
+    requests, index = ["track my parcel, then order more glaze", "tides"], retriever("router", CATALOG)
+    index.expect(requests)
+    for request in requests:
+        assert index.scores(request) == pytest.approx(plain.scores(request), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"inputs": [Parameter(name="finish", enum=["celadon", "tenmoku"])]},
+        {"invoke_examples": [Example(instruction="two jars of tenmoku")]},
+    ],
+)
+def test_parameters_and_own_examples_tell_twins_apart(fields):
+    twins = [Tool(tool_id=i, name="order", **own) for i, own in (("a", {}), ("b", fields), ("c", {}))]
+    assert first(retriever("router", Catalog(twins)), "order tenmoku") == "b"
+
+
+def test_one_example_teaches_a_tool_and_leaves_the_others(plain):
+    index = retriever("router", CATALOG, examples={"kiln_release": JARGON["kiln_release"][:1]})
+    assert first(index, ASLEEP) == "kiln_release"
+    assert [first(index, tool.description) for tool in CATALOG] == CATALOG.ids
+
+
+def test_a_train_file_teaches_in_any_order_and_leaves_unseen_tools_in_reach(tmp_path):
+    index, backwards = (
+        retriever("router", CATALOG, train=train_file(tmp_path / name, rows))
+        for name, rows in (("a.jsonl", TRAIN), ("b.jsonl", TRAIN[::-1]))
+    )
+    assert first(index, ASLEEP) == "kiln_release"
+    assert first(index, "track my parcel") == "parcel_track"
+    assert index.search(ASLEEP) == backwards.search(ASLEEP)
+
+
+def test_relatives_do_not_vouch_for_each_other(tmp_path):
+    """Where every tool's requests are one group, nothing shows that past requests predict new ones."""
+    grouped = [row | {"group": row["ground_truth"]["top_k"][0]} for row in TRAIN]
+    apart, together = (
+        retriever("router", CATALOG, train=train_file(tmp_path / name, rows)).weights
+        for name, rows in (("a.jsonl", TRAIN), ("b.jsonl", grouped))
+    )
+    assert apart["past_keywords"] > 0.2
+    assert together["past_keywords"] == together["frequency"] == 0
+
+
+def test_a_csv_from_a_spreadsheet_serves_as_train(tmp_path):
+    rows = [f"{request};{tool_id}" for tool_id, requests in JARGON.items() for request in requests]
+    (tmp_path / "log.csv").write_text("\r\n".join(["Instruction;Tools", *rows]), encoding="utf-8-sig")
+    assert first(retriever("router", CATALOG, train=str(tmp_path / "log.csv")), ASLEEP) == "kiln_release"
+
+
+def test_faults_in_examples_are_named(tmp_path):
+    with pytest.raises(UserError, match="`examples` names the tool 'kiln'"):
+        retriever("router", CATALOG, examples={"kiln": ["fire it"]})
+    with pytest.raises(UserError, match="examples.kiln_find.*list"):
+        retriever("router", CATALOG, examples={"kiln_find": "fire it"})
+    with pytest.raises(UserError, match="line 2.*'kiln'"):
+        retriever("router", CATALOG, train=train_file(tmp_path / "a.jsonl", [TRAIN[0], sample("x", "kiln")]))
+    with pytest.raises(UserError, match="missing.csv"):
+        retriever("router", CATALOG, train=tmp_path / "missing.csv")
+
+
+def test_a_run_learns_from_train_unless_told_not_to(tmp_path):
+    repeated = sample("Let the dragon sleep!", "kiln_release", "test")
+    tests = [
+        sample(ASLEEP, "kiln_release", "test"),
+        sample("track my parcel", "parcel_track", "test"),
+        repeated,
+    ]
+    source = write_source(tmp_path, tool_selection=TRAIN + tests)
+    fitted, unfitted = (
+        scores(run(tool_selection(method="router", source=source, options={"train": train})))
+        for train in (True, False)
+    )
+    assert (fitted[ASLEEP].value["top1"], unfitted[ASLEEP].value["top1"]) == (1, 0)
+    assert [name for name, score in fitted.items() if score.value["train_overlap"]] == [repeated["sample_id"]]
+    assert not any(score.value["train_overlap"] for score in unfitted.values())
+    assert fitted[ASLEEP].metadata["gold_in_train"] == "all"
+    assert fitted["track my parcel"].metadata["gold_in_train"] == "none"
+
+
+def test_it_serves_a_planner_and_learns_from_plans(tmp_path):
+    source = write_source(tmp_path, planning=[PLAN, PLAN | {"sample_id": "taught", "split": "train"}])
+    (score,) = scores(run(planning(method="greedy", source=source, options={"retriever": "router"}))).values()
+    assert "glaze_stock" in json.loads(score.answer)
+    assert score.value["train_overlap"] == 1

@@ -1,0 +1,1 @@
+"""From records to the tokens that a trainer is given."""

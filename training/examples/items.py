@@ -1,0 +1,108 @@
+"""The train records of a run, and the check that no held-out request is among them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from sage_bench.datasets.audit.duplicates import near_duplicates
+from sage_bench.datasets.bundled import BUNDLED
+from sage_bench.datasets.corpus import Corpus
+from sage_bench.datasets.load import challenges_of, load_corpus, select_split
+from sage_bench.datasets.records import Challenge, Record
+from sage_bench.datasets.text import request_hash
+from sage_bench.errors import UserError
+from sage_bench.training.config import TrainConfig
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """A record, with the corpus whose tools it refers to."""
+
+    record: Record
+    corpus: Corpus
+
+    @property
+    def challenge(self) -> Challenge:
+        return self.corpus.challenge
+
+    @property
+    def key(self) -> tuple[str, Challenge, str]:
+        return self.corpus.source, self.challenge, self.record.sample_id
+
+    def __str__(self) -> str:
+        return f"{self.record.split} sample {self.record.sample_id} of {self.corpus.source}"
+
+
+def source_corpora(config: TrainConfig) -> list[Corpus]:
+    """All that the sources hold, since the requests of an untrained challenge are held out too."""
+    load = partial(load_corpus, catalog=config.catalog)
+    return [
+        load(challenge, source)
+        for source in dict.fromkeys(config.sources)
+        for challenge in _challenges(source, config)
+    ]
+
+
+def _challenges(source: str, config: TrainConfig) -> list[Challenge]:
+    if not Path(source).expanduser().is_file():
+        return challenges_of(source)
+    if len(config.challenges or ()) != 1:
+        raise UserError(f"{source} is one file, so `challenges` must name the one challenge that it holds.")
+    return list(config.challenges or ())
+
+
+def chosen_corpora(corpora: Sequence[Corpus], config: TrainConfig) -> list[Corpus]:
+    """In the order of `challenges`."""
+    chosen = []
+    for challenge in config.challenges or dict.fromkeys(corpus.challenge for corpus in corpora):
+        holders = [corpus for corpus in corpora if corpus.challenge == challenge]
+        if not holders:
+            raise UserError(f"There is no {challenge} sample in {', '.join(config.sources)}.")
+        chosen += holders
+    if not chosen:
+        raise UserError(f"There is no sample in {', '.join(config.sources)}.")
+    return chosen
+
+
+def train_items(corpora: Sequence[Corpus]) -> list[Item]:
+    """In the order of their ids, so that a run does not depend on the order of a file."""
+    return [
+        Item(record, corpus)
+        for corpus in corpora
+        for record in sorted(select_split(corpus, "train"), key=lambda record: record.sample_id)
+    ]
+
+
+def without_leaks(
+    items: Sequence[Item], corpora: Sequence[Corpus], config: TrainConfig, counts: Counter[str]
+) -> list[Item]:
+    """Compares with the sources' other splits and the bundled ones, on which any model may be scored."""
+    if not items:
+        return []
+    bundled = [] if BUNDLED in config.sources else [load_corpus(c) for c in challenges_of(BUNDLED)]
+    held_out = [Item(r, c) for c in (*corpora, *bundled) for r in c.records if r.split != "train"]
+    leaks = _leaks(items, held_out)
+    if leaks and config.on_leak == "error":
+        item, twin = next(iter(leaks.items()))
+        raise UserError(
+            f"{len(leaks)} training requests repeat a held-out request, or nearly so. The first is {item} "
+            f"({item.record.instruction!r:.100}), which matches {twin} ({twin.record.instruction!r:.100}). "
+            "Remove them, or set on_leak=drop to train without them."
+        )
+    if len(leaks) == len(items):
+        raise UserError("Every training request repeats a held-out one, so none is left to train on.")
+    counts["records dropped: they repeat a held-out request"] += len(leaks)
+    return [item for item in items if item not in leaks]
+
+
+def _leaks(items: Sequence[Item], held_out: Sequence[Item]) -> dict[Item, Item]:
+    ours, theirs = ([item.record.instruction for item in group] for group in (items, held_out))
+    leaks = {items[match.position]: held_out[match.other] for match in near_duplicates(ours, theirs)}
+    # Masking goes by letter case, so it can miss a copy that differs in nothing else.
+    by_hash = dict(zip(map(request_hash, theirs), held_out, strict=True))
+    for item, digest in zip(items, map(request_hash, ours), strict=True):
+        if digest in by_hash:
+            leaks[item] = by_hash[digest]
+    return leaks

@@ -1,0 +1,70 @@
+"""Which examples a run trains on, and in what order."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate, chain, pairwise
+from typing import TypeVar
+
+from sage_bench.datasets.records import Challenge
+from sage_bench.training.config import TrainConfig
+from sage_bench.training.examples.items import Item
+from sage_bench.training.examples.maker import ExampleMaker, TrainingExample
+from sage_bench.training.processes import progress
+
+T = TypeVar("T")
+
+_BATCHES_SORTED_TOGETHER = 8
+
+
+def by_challenge(items: Sequence[Item]) -> dict[Challenge, list[Item]]:
+    groups: dict[Challenge, list[Item]] = {}
+    for item in items:
+        groups.setdefault(item.challenge, []).append(item)
+    return groups
+
+
+def apportion(total: int, weights: Sequence[float]) -> list[int]:
+    """Whole numbers that sum to `total`, each within one of its exact share."""
+    ends = [round(total * reached / sum(weights)) for reached in accumulate(weights)]
+    return [end - start for start, end in pairwise([0, *ends])]
+
+
+def mix(items: Sequence[Item], count: int, config: TrainConfig, rng: random.Random) -> list[Item]:
+    """`count` items, with each challenge at its share and spread evenly from start to end."""
+    groups = by_challenge(items)
+    weights = [(config.challenges or {}).get(name) or len(group) for name, group in groups.items()]
+    shares = apportion(count, weights)
+    return interleave([cycle(group, n, rng) for group, n in zip(groups.values(), shares, strict=True)])
+
+
+def cycle(items: Sequence[Item], count: int, rng: random.Random) -> list[Item]:
+    """No item comes again before all have come."""
+    drawn: list[Item] = []
+    while len(drawn) < count:
+        drawn += rng.sample(items, len(items))
+    return drawn[:count]
+
+
+def interleave(streams: Sequence[Sequence[Item]]) -> list[Item]:
+    placed = [((i + 0.5) / len(stream), item) for stream in streams for i, item in enumerate(stream)]
+    return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
+
+
+def in_batches(items: Sequence[Item], maker: ExampleMaker, rng: random.Random) -> list[TrainingExample]:
+    """The examples in training order. Neighbours of like length share a batch, which saves padding."""
+    repeats: Counter[Item] = Counter()
+    examples = []
+    for item in progress(items, "Writing examples"):
+        examples.append(maker.make(item, repeats[item]))
+        repeats[item] += 1
+    size = maker.config.batch_size
+    ordered: list[TrainingExample] = []
+    for window in chunks(examples, size * _BATCHES_SORTED_TOGETHER):
+        batches = chunks(sorted(window, key=len), size)
+        ordered += chain.from_iterable(rng.sample(batches, len(batches)))
+    return ordered
+
+
+def chunks(values: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [values[start : start + size] for start in range(0, len(values), size)]

@@ -1,0 +1,1 @@
+"""One trainer for each method, and what they share."""

@@ -1,0 +1,109 @@
+"""What every trainer is given, and what the trainers built on TRL share."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftModel
+from transformers import PreTrainedTokenizerBase, PrinterCallback, TrainerCallback
+
+from sage_bench.training.config import TrainConfig
+from sage_bench.training.examples.maker import TrainingExample
+from sage_bench.training.models import optimizer_for
+from sage_bench.training.processes import micro_batches, progress, uses_bf16
+
+Curve = list[dict[str, float]]
+"""The figures of each step."""
+
+_SHOWN = ("loss", "rewards/margins", "reward")
+
+
+@dataclass
+class TrainingJob:
+    """`examples` stand in training order, a batch for each step. `scratch` keeps what a resumed run needs."""
+
+    config: TrainConfig
+    model: PeftModel
+    tokenizer: PreTrainedTokenizerBase
+    examples: Sequence[TrainingExample]
+    scratch: Path
+    counts: Counter[str]
+
+    @property
+    def steps(self) -> int:
+        return len(self.examples) // self.config.batch_size
+
+
+def trainer_arguments(job: TrainingJob, rows_per_example: int = 1) -> dict[str, Any]:
+    config = job.config
+    size, passes = micro_batches(config)
+    return {
+        "output_dir": str(job.scratch),
+        "max_steps": job.steps,
+        "per_device_train_batch_size": size * rows_per_example,
+        "gradient_accumulation_steps": passes,
+        "train_sampling_strategy": "sequential",
+        "learning_rate": config.learning_rate,
+        "warmup_steps": job.steps // 20,
+        "seed": config.seed,
+        "use_cpu": not torch.cuda.is_available(),
+        "bf16": uses_bf16(),
+        "activation_checkpointing": config.activation_checkpointing,
+        "pad_to_multiple_of": None,
+        "ddp_find_unused_parameters": False,
+        "save_steps": config.save_steps,
+        "save_total_limit": 1,
+        "logging_steps": 1,
+        "logging_nan_inf_filter": False,
+        "disable_tqdm": True,
+        "report_to": "none",
+    }
+
+
+def fit(trainer_class: type, job: TrainingJob, **arguments: Any) -> Curve:
+    """Runs one of TRL's trainers, from its last whole checkpoint if there is one."""
+    trainer = trainer_class(
+        model=job.model,
+        processing_class=job.tokenizer,
+        optimizers=(optimizer_for(job.model, job.config), None),
+        **arguments,
+    )
+    return fit_trainer(trainer, job.scratch)
+
+
+def fit_trainer(trainer: Any, scratch: Path) -> Curve:
+    trainer.remove_callback(PrinterCallback)
+    trainer.add_callback(_Progress())
+    trainer.train(resume_from_checkpoint=_last_checkpoint(scratch))
+    return [entry for entry in trainer.state.log_history if "loss" in entry]
+
+
+def _last_checkpoint(scratch: Path) -> str | None:
+    """The state file is written last, so a checkpoint that a kill cut short has no readable one."""
+    steps = {}
+    for path in scratch.glob("checkpoint-*/trainer_state.json"):
+        with suppress(json.JSONDecodeError):
+            steps[json.loads(path.read_bytes())["global_step"]] = str(path.parent)
+    return steps[max(steps)] if steps else None
+
+
+def show_step(bar: Any, figures: dict[str, float]) -> None:
+    bar.set_postfix({name: figures[name] for name in _SHOWN if name in figures}, refresh=False)
+    bar.update()
+
+
+class _Progress(TrainerCallback):  # type: ignore[misc]
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.bar = progress(None, "Training", total=state.max_steps, initial=state.global_step)
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
+        if "loss" in logs:
+            show_step(self.bar, logs)
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.bar.close()
