@@ -6,7 +6,7 @@ from typing import get_args
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 
-from sage_bench.datasets.external.acebench import entries as ace
+from sage_bench.datasets.external.acebench import dataset as ace
 from sage_bench.datasets.external.acebench.start_state import start_state
 from sage_bench.datasets.external.categories import categories_label, select_categories
 from sage_bench.datasets.sources.download import read_manifest

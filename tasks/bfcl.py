@@ -3,7 +3,7 @@
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 
-from sage_bench.datasets.external.bfcl import entries as data
+from sage_bench.datasets.external.bfcl import dataset as data
 from sage_bench.datasets.external.bfcl.backends import require_backends
 from sage_bench.datasets.external.categories import categories_label, select_categories
 from sage_bench.datasets.sources.download import read_manifest

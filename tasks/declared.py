@@ -49,7 +49,6 @@ DECLARED = {
     "acebench": Declaration("ACEBench", ("official", "strict"), reads_records=False),
     "wildtool": Declaration("WildToolBench", ("official", "strict"), reads_records=False),
 }
-
 TASKS = tuple(DECLARED)
 TITLES = {name: task.title for name, task in DECLARED.items()}
 HEADLINES = {name: task.headlines for name, task in DECLARED.items()}

@@ -7,8 +7,6 @@ from sage_bench.analysis.reporting.document import Cell
 from sage_bench.analysis.reporting.results import Estimate, Result
 
 MISSING = "–"
-
-
 INCOMPLETE = "†"
 
 

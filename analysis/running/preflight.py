@@ -1,7 +1,7 @@
 """Checking runs, and sizing them, before any of them starts."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -84,8 +84,8 @@ def max_model_calls(run: Run, task: Task, samples: int) -> int:
         candidates = run.parameters.get("candidates")
         size = candidates if isinstance(candidates, int) else (task.metadata or {})["catalog_size"]
         return run.epochs * samples * run.method.max_model_calls(size) + run.method.max_fitting_calls(size)
-    bound: Callable[..., int] = task_module(run.task).max_model_calls
-    return run.epochs * sum(bound(sample, **run.parameters) for sample in task.dataset[:samples])
+    bound = task_module(run.task).max_model_calls
+    return run.epochs * sum(int(bound(sample, **run.parameters)) for sample in task.dataset[:samples])
 
 
 def build_task(run: Run) -> Task:

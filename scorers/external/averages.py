@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from inspect_ai.scorer import Metric, SampleScore, metric
 
-from sage_bench.datasets.external.acebench import entries as acebench
-from sage_bench.datasets.external.bfcl import entries as bfcl
+from sage_bench.datasets.external.acebench import dataset as acebench
+from sage_bench.datasets.external.bfcl import dataset as bfcl
 
 RULE_SETS = ("official", "strict")
 

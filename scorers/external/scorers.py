@@ -7,17 +7,17 @@ from dataclasses import replace
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
-from sage_bench.datasets.external.acebench import entries as acebench_data
-from sage_bench.datasets.external.bfcl import entries as bfcl_data
+from sage_bench.datasets.external.acebench import dataset as acebench_data
+from sage_bench.datasets.external.bfcl import dataset as bfcl_data
 from sage_bench.datasets.external.transcript import TRANSCRIPT_KEY, Reply, Transcript
 from sage_bench.datasets.external.wildtool.dialogues import DialogueTask
 from sage_bench.datasets.readers.formats.call_syntax import write_call_list
 from sage_bench.errors import UserError
-from sage_bench.scorers.external.acebench import judge as acebench
+from sage_bench.scorers.external.acebench import verdicts as acebench
 from sage_bench.scorers.external.averages import acebench_averages, bfcl_averages, wildtool_averages
-from sage_bench.scorers.external.bfcl import judge as bfcl
+from sage_bench.scorers.external.bfcl import verdicts as bfcl
 from sage_bench.scorers.external.verdict import DualVerdict, Fault
-from sage_bench.scorers.external.wildtool import judge as wildtool
+from sage_bench.scorers.external.wildtool import verdicts as wildtool
 from sage_bench.scorers.scoring import mean_and_error, trace_of
 from sage_bench.scorers.verdict import code_list
 

@@ -1,6 +1,6 @@
 """The prompts of the three benchmarks. They give the official instructions in our own words."""
 
-from sage_bench.datasets.external.acebench.entries import MARKERS
+from sage_bench.datasets.external.acebench.dataset import MARKERS
 
 CALL_LIST = {
     "en": """\

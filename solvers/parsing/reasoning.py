@@ -3,11 +3,7 @@
 import re
 
 _REASONING_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
-
-
 _REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
-
-
 _ANSWER_START = re.compile(
     r"\A(?:true|false)\b|^[ \t]*+(?:[\[{]|```|<tool_call>)", re.MULTILINE | re.IGNORECASE
 )

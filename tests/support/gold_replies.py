@@ -6,8 +6,8 @@ import re
 from inspect_ai.solver import solver
 from inspect_ai.util import store
 
-from sage_bench.datasets.external.acebench import entries as acebench
-from sage_bench.datasets.external.bfcl import entries as bfcl
+from sage_bench.datasets.external.acebench import dataset as acebench
+from sage_bench.datasets.external.bfcl import dataset as bfcl
 from sage_bench.datasets.external.functions import schemas_of
 from sage_bench.datasets.external.wildtool.walk import shortest_path
 from sage_bench.datasets.readers.formats.call_syntax import parse_call_list, write_call_list

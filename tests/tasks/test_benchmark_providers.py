@@ -7,8 +7,8 @@ from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.solver import solver
 
-from sage_bench.datasets.external.acebench import entries as ace_data
-from sage_bench.datasets.external.bfcl import entries as bfcl_data
+from sage_bench.datasets.external.acebench import dataset as ace_data
+from sage_bench.datasets.external.bfcl import dataset as bfcl_data
 from sage_bench.datasets.external.functions import as_tools
 from sage_bench.solvers.agents.toolbox import Toolbox
 from sage_bench.solvers.models.workarounds.native_tools import MAX_NATIVE_TOOLS

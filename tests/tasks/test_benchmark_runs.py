@@ -7,9 +7,9 @@ import pytest
 from inspect_ai import eval
 from inspect_ai.model import ModelOutput
 
-from sage_bench.datasets.external.acebench import entries as ace_data
+from sage_bench.datasets.external.acebench import dataset as ace_data
 from sage_bench.datasets.external.bfcl.backends import Backends
-from sage_bench.datasets.external.bfcl.entries import MAX_STEPS, entries
+from sage_bench.datasets.external.bfcl.dataset import MAX_STEPS, entries
 from sage_bench.datasets.readers.formats.call_syntax import parse_call_list
 from sage_bench.errors import UserError
 from sage_bench.solvers.external import prompts

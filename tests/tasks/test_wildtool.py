@@ -21,7 +21,7 @@ from sage_bench.datasets.readers.formats.call_syntax import parse_call_list
 from sage_bench.datasets.records import Call
 from sage_bench.datasets.schemas.parameters import input_schema
 from sage_bench.errors import UserError
-from sage_bench.scorers.external.wildtool.judge import OfficialWalk, chance, judge
+from sage_bench.scorers.external.wildtool.verdicts import OfficialWalk, chance, judge
 from sage_bench.tasks.wildtool import wildtool
 from support.gold_replies import replay, wildtool_replies
 from support.models import results, run, saying, scores

@@ -6,7 +6,7 @@ A class's public methods are its tools, and `SCORED` names the attributes that a
 from collections.abc import Callable
 from typing import Any
 
-from sage_bench.datasets.external.acebench.entries import Language
+from sage_bench.datasets.external.acebench.dataset import Language
 
 Result = dict[str, Any]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sage_bench.cache import cache_dir
-from sage_bench.datasets.external.acebench.entries import Language
+from sage_bench.datasets.external.acebench.dataset import Language
 from sage_bench.datasets.readers.files import jsonl_rows, read_text
 from sage_bench.datasets.readers.rows import FieldError
 from sage_bench.datasets.sources.download import fetch_file, read_manifest, upstream_url

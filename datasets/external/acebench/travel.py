@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sage_bench.datasets.external.acebench.entries import Language
+from sage_bench.datasets.external.acebench.dataset import Language
 
 Row = dict[str, Any]
 

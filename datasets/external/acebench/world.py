@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from sage_bench.datasets.external.acebench.entries import MULTI_TURN, AceEntry
+from sage_bench.datasets.external.acebench.dataset import MULTI_TURN, AceEntry
 from sage_bench.datasets.external.acebench.phone import BaseApi, FoodPlatform, MessageApi, ReminderApi
 from sage_bench.datasets.external.acebench.start_state import start_state
 from sage_bench.datasets.external.acebench.travel import Travel

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from sage_bench.datasets.external.acebench.entries import AceEntry
+from sage_bench.datasets.external.acebench.dataset import AceEntry
 from sage_bench.datasets.external.acebench.world import World
 from sage_bench.datasets.external.functions import schemas_of
 from sage_bench.datasets.external.transcript import Reply, keyword_arguments

@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from sage_bench.datasets.external.bfcl.entries import SourceLanguage
+from sage_bench.datasets.external.bfcl.dataset import SourceLanguage
 from sage_bench.datasets.readers.formats.call_syntax import parse_value
 from sage_bench.scorers.external.matching.values import Schema, declared_kind, part
 

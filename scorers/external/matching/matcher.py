@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sage_bench.datasets.external.bfcl.entries import SourceLanguage
+from sage_bench.datasets.external.bfcl.dataset import SourceLanguage
 from sage_bench.datasets.external.transcript import Reply, keyword_arguments
 from sage_bench.datasets.records import Call
 from sage_bench.scorers.external.bfcl.source_text import mended_value, official_value

@@ -11,7 +11,7 @@ from inspect_ai.model import (
 )
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from sage_bench.datasets.external.acebench import entries as ace
+from sage_bench.datasets.external.acebench import dataset as ace
 from sage_bench.datasets.external.acebench.world import World
 from sage_bench.errors import UserError
 from sage_bench.solvers.agents.toolbox import Mode

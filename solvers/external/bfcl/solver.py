@@ -5,7 +5,7 @@ import json
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageUser
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from sage_bench.datasets.external.bfcl.entries import MAX_STEPS, MULTI_TURN, BfclEntry, entries
+from sage_bench.datasets.external.bfcl.dataset import MAX_STEPS, MULTI_TURN, BfclEntry, entries
 from sage_bench.datasets.external.transcript import Reply
 from sage_bench.datasets.records import Turn
 from sage_bench.solvers.agents.toolbox import Mode

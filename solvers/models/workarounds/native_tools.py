@@ -13,15 +13,9 @@ from sage_bench.solvers.models.workarounds.failures import prompt_tokens
 from sage_bench.solvers.models.workarounds.settings import LOCAL_PROVIDERS
 
 MAX_NATIVE_TOOLS = 128
-
-
 _MAX_NAME_LENGTH = 64
-
-
 # How vLLM, llama.cpp and Ollama refuse tools.
 _TOOLS_ARE_OFF = re.compile("enable-auto-tool-choice|requires --jinja|does not support tools")
-
-
 _ILLEGAL = re.compile(r"[^A-Za-z0-9_-]")
 
 

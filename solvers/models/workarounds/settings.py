@@ -6,8 +6,6 @@ from inspect_ai.model import GenerateConfig, Model, ModelName, get_model_info
 from inspect_ai.model._generate_config import active_generate_config
 
 LOCAL_PROVIDERS = frozenset({"hf", "vllm", "sglang", "ollama", "llama-cpp-python"})
-
-
 # A small model that starts to repeat itself would otherwise fill its whole context.
 LOCAL_MAX_TOKENS = 1024
 

@@ -10,16 +10,16 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from sage_bench.datasets.external.acebench import entries as acebench
-from sage_bench.datasets.external.bfcl import entries as bfcl
+from sage_bench.datasets.external.acebench import dataset as acebench
+from sage_bench.datasets.external.bfcl import dataset as bfcl
 from sage_bench.datasets.external.functions import Function
 from sage_bench.datasets.external.transcript import Reply, Transcript
 from sage_bench.datasets.readers.files import listed_rows
 from sage_bench.datasets.readers.rows import FieldError
 from sage_bench.datasets.records import Call
 from sage_bench.errors import unknown_choice
-from sage_bench.scorers.external.acebench.judge import judge as judge_acebench
-from sage_bench.scorers.external.bfcl.judge import judge as judge_bfcl
+from sage_bench.scorers.external.acebench.verdicts import judge as judge_acebench
+from sage_bench.scorers.external.bfcl.verdicts import judge as judge_bfcl
 from sage_bench.scorers.external.verdict import DualVerdict
 from sage_bench.solvers.external.dialogue import as_reply
 from sage_bench.solvers.parsing.reasoning import without_reasoning

@@ -79,7 +79,7 @@ def test_models_given_on_the_command_line_replace_the_files(tmp_path):
         ("models: [{name: a/b, lable: c}]\nruns: [{task: timing}]", "Did you mean 'label'"),
         ("models: [{name: a/b, config: {max_token: 3}}]\nruns: [{task: timing}]", "'max_tokens'"),
         ("runs:\n- task: timing\n  seed: 1\n  seed: 2", "line 4: .*'seed' occurs twice"),
-        ("runs: [", "line 1"),
+        ("runs: [", "line 2: this YAML cannot be read"),
         ("", "a list of `runs`"),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from sage_bench.cli import main
-from sage_bench.datasets.external.acebench.entries import entries
+from sage_bench.datasets.external.acebench.dataset import entries
 from sage_bench.datasets.external.acebench.world import World
 from sage_bench.datasets.records import Call
 

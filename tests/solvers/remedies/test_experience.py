@@ -139,7 +139,7 @@ def test_the_cached_library_serves_the_same_run_and_no_other(tmp_path):
     [
         (None, "this source has none"),
         ({"challenge": "planning", "lessons": []}, "holds lessons for planning"),
-        ({"challenge": "timing", "lessons": [{"txet": "x"}]}, "line 1, field 'lessons[0].text'"),
+        ({"challenge": "timing", "lessons": [{"txet": "x"}]}, "line 1, field 'lessons[0].txet'"),
     ],
 )
 def test_a_run_without_a_fitting_library_fails(tmp_path, library, message):

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from sage_bench.datasets.external.bfcl.entries import IRRELEVANCE, MAX_STEPS, MULTI_TURN, RELEVANCE, BfclEntry
+from sage_bench.datasets.external.bfcl.dataset import IRRELEVANCE, MAX_STEPS, MULTI_TURN, RELEVANCE, BfclEntry
 from sage_bench.datasets.external.functions import schemas_of
 from sage_bench.datasets.external.transcript import Reply, Transcript
 from sage_bench.datasets.readers.formats.call_syntax import parse_call_list

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from typing import Any
 
-from sage_bench.datasets.external.acebench.entries import AGENT, MARKERS, SPECIAL, AceEntry
+from sage_bench.datasets.external.acebench.dataset import AGENT, MARKERS, SPECIAL, AceEntry
 from sage_bench.datasets.external.functions import schemas_of
 from sage_bench.datasets.external.transcript import Reply, Transcript
 from sage_bench.scorers.external.acebench.agent import judge_agent
