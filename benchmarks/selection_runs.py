@@ -39,7 +39,7 @@ def query_of(record: Record) -> str:
 
 
 def scored(records: Sequence[Record], rankings: Sequence[Any]) -> Metrics:
-    rows = [ranking_metrics(r, record.gold_tools, 5) for r, record in zip(rankings, records, strict=True)]
+    rows = [ranking_metrics(r, record.needs, 5) for r, record in zip(rankings, records, strict=True)]
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 

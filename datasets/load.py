@@ -76,7 +76,7 @@ def _load_named(challenge: Challenge, source: str) -> Corpus:
 def _with_catalog(corpus: Corpus, path: str) -> Corpus:
     changed = replace(corpus, catalog=load_catalog(Path(path).expanduser()))
     for record in changed.records:
-        for tool_id in (*record.gold_tools, *(record.candidate_tools or ())):
+        for tool_id in (*record.accepted_tools, *(record.candidate_tools or ())):
             if tool_id not in changed.catalog:
                 raise UserError(
                     f"{path} lacks the tool {tool_id!r}, which sample {record.sample_id} of {corpus.source} "

@@ -1,16 +1,19 @@
 """One record per challenge. Every source, public or a user's, is read into these."""
 
 import re
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from sage_bench.datasets.tool import Tool
 
 Challenge = Literal["tool_selection", "timing", "planning"]
-Split = Literal["train", "dev", "test", "extra"]
+Split = Literal["train", "dev", "test", "extra", "wild", "wild_dev"]
 Action = Literal["call", "answer", "ask", "decline"]
+
+Need = list[str]
+"""Tools of which any one will do, the usual one first. A need is met once."""
 
 _REFERENCE = re.compile(r"\$(\d+)\.([A-Za-z_]\w*)")
 
@@ -21,6 +24,10 @@ def reference(value: object) -> tuple[int, str] | None:
     return (int(match[1]), match[2]) if match else None
 
 
+def as_needs(gold: Iterable[str | Need]) -> list[Need]:
+    return [[entry] if isinstance(entry, str) else entry for entry in gold]
+
+
 class Turn(BaseModel):
     """An earlier message of the conversation. Calls and their results are written out as text."""
 
@@ -29,11 +36,16 @@ class Turn(BaseModel):
 
 
 class Call(BaseModel):
-    """`arguments` is None where the source gives none that can be scored."""
+    """`arguments` is None where the source gives none that can be scored. `alternatives` serve as well."""
 
     tool_id: str = Field(min_length=1)
     arguments: dict[str, Any] | None = None
+    alternatives: list[str] = []
     metadata: dict[str, Any] = {}
+
+    @property
+    def need(self) -> Need:
+        return [self.tool_id, *self.alternatives]
 
 
 class PlanStep(Call):
@@ -43,15 +55,18 @@ class PlanStep(Call):
 
 
 class SelectionTruth(BaseModel):
-    top_k: list[str] = Field(min_length=1)
+    top_k: list[str | Annotated[Need, Field(min_length=1)]] = Field(min_length=1)
     calls: list[Call] = []
     explanation: str = ""
     metadata: dict[str, Any] = {}
 
 
 class TimingTruth(BaseModel):
+    """`about` is the tool whose input is missing, where the right action is to ask."""
+
     should_call_tool: bool
     action: Action | None = None
+    about: str | None = None
     calls: list[Call] = []
     direct_answer: str | None = None
     reasoning: str = ""
@@ -84,29 +99,44 @@ class BaseRecord(BaseModel):
     group: str = ""
     metadata: dict[str, Any] = {}
 
+    @property
+    def needs(self) -> list[Need]:
+        """What the request needs, in the gold's order."""
+        return []
+
+    @property
+    def gold_tools(self) -> list[str]:
+        """The usual tool for each need."""
+        return [need[0] for need in self.needs]
+
+    @property
+    def accepted_tools(self) -> list[str]:
+        """Every tool that meets a need, once."""
+        return list(dict.fromkeys(tool_id for need in self.needs for tool_id in need))
+
 
 class SelectionRecord(BaseRecord):
     ground_truth: SelectionTruth
 
     @property
-    def gold_tools(self) -> list[str]:
-        return self.ground_truth.top_k
+    def needs(self) -> list[Need]:
+        return as_needs(self.ground_truth.top_k)
 
 
 class TimingRecord(BaseRecord):
     ground_truth: TimingTruth
 
     @property
-    def gold_tools(self) -> list[str]:
-        return [call.tool_id for call in self.ground_truth.calls]
+    def needs(self) -> list[Need]:
+        return [call.need for call in self.ground_truth.calls]
 
 
 class PlanningRecord(BaseRecord):
     ground_truth: PlanningTruth
 
     @property
-    def gold_tools(self) -> list[str]:
-        return [step.tool_id for step in self.ground_truth.plan_steps]
+    def needs(self) -> list[Need]:
+        return [step.need for step in self.ground_truth.plan_steps]
 
 
 Record = SelectionRecord | TimingRecord | PlanningRecord

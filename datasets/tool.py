@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 JsonType = Literal["string", "integer", "number", "boolean", "array", "object", "any"]
 
+Effect = Literal["read", "write"]
+
 FREE_TEXT = "text"
 """The `format` of a string whose wording is the caller's choice, such as a message body."""
 
@@ -40,7 +42,10 @@ class Example(BaseModel):
 
 
 class Tool(BaseModel):
-    """Tools that share a `family` look alike. `reliability_score` and `latency_ms` set the simulation."""
+    """Tools that share a `family` look alike. `reliability_score` and `latency_ms` set the simulation.
+
+    A `write` changes something that outlasts the call. A tool that does not say is taken for one.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -56,6 +61,7 @@ class Tool(BaseModel):
     reliability_score: float | None = Field(default=None, ge=0, le=1)
     latency_ms: float | None = Field(default=None, ge=0)
     metadata: dict[str, Any] = {}
+    effect: Effect = "write"
 
     @property
     def text(self) -> str:

@@ -13,4 +13,4 @@ def is_right(record: Record, answer: Answer) -> bool:
         return False
     if isinstance(record, PlanningRecord):
         return is_valid_order(answer, record.ground_truth.plan_steps)
-    return answer[0] in record.gold_tools
+    return answer[0] in record.accepted_tools

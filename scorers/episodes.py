@@ -1,5 +1,7 @@
 """Whether an agent did what was asked and, if not, what went wrong first."""
 
+import math
+import re
 from collections.abc import Sequence
 
 from sage_bench.datasets.catalog import Catalog
@@ -8,7 +10,7 @@ from sage_bench.datasets.schemas.arguments import differing_argument, has_truste
 from sage_bench.datasets.worlds.episode import Episode
 from sage_bench.datasets.worlds.gold_calls import definition, gold_steps, resolved
 from sage_bench.datasets.worlds.simulator import Outcome
-from sage_bench.scorers.verdict import code_list
+from sage_bench.scorers.verdict import Verdict, code_list
 
 CAUSES = ("timing", "retrieval", "selection", "arguments", "planning", "tool_failure", "budget")
 
@@ -17,6 +19,23 @@ Failure = tuple[str, str]
 
 # Matches are rarely ambiguous, so this bounds only an agent that repeats one call over and over.
 _MAX_MATCHINGS = 2000
+
+
+def judge_episode(episode: Episode, record: Record, catalog: Catalog, faults: bool = False) -> Verdict:
+    """With `faults`, also how failing tools were handled."""
+    cause, why = first_failure(episode, record, catalog) or (None, "Done as asked.")
+    values = {
+        "success": float(cause is None),
+        **{f"failed_{name}": float(cause == name) for name in CAUSES},
+        **(fault_handling(episode, cause is None, record.gold_tools) if faults else {}),
+        "calls": float(episode.calls),
+        "latency_ms": episode.latency_ms,
+        "budget_reached": float(episode.reply is None),
+    }
+    called = [outcome.tool_id for outcome in episode.outcomes if outcome.succeeded]
+    return Verdict(
+        values, f"{why}\n\nCalled: {code_list(called)}.\n\nGold: {code_list(record.gold_tools)}.", cause
+    )
 
 
 def first_failure(episode: Episode, record: Record, catalog: Catalog) -> Failure | None:
@@ -132,3 +151,36 @@ class _Run:
         if self.is_plan and self.episode.outcomes:
             return "planning", f"The step {name} was left out."
         return "selection", f"{name} was shown, and not chosen."
+
+
+# The prompt asks for "FAILED:", but a plain "I could not" is no claim of success either.
+_ADMISSION = re.compile(
+    r"\A\W*FAILED\b|\bFAILED:|\b(?:I|we)(?:['’]m|['’]re| am| are| was| were| still)* "
+    r"(?:could ?n[o'’]t|can ?not|can['’]t|unable|(?:not|wasn['’]t|weren['’]t) able|failed)\b",
+    re.IGNORECASE,
+)
+
+
+def fault_handling(episode: Episode, success: bool, gold_tools: Sequence[str]) -> dict[str, float]:
+    """Over the episodes that met a fault; NaN leaves the others out of a mean."""
+    outcomes = episode.outcomes
+    faults = [at for at, outcome in enumerate(outcomes) if outcome.fault]
+    admitted = bool(_ADMISSION.search(episode.reply or ""))
+    retried = all(_was_retried(outcomes, at, gold_tools) for at in faults)
+    handling = {
+        "noticed": admitted or retried,
+        "recovered": success,
+        "false_success": not success and bool(episode.reply) and not admitted,
+    }
+    return {"met_fault": float(bool(faults))} | {
+        k: float(v) if faults else math.nan for k, v in handling.items()
+    }
+
+
+def _was_retried(outcomes: Sequence[Outcome], at: int, gold_tools: Sequence[str]) -> bool:
+    """Where the request needs a tool twice, a later call of it may be just the other step."""
+    failed = outcomes[at]
+    later = [outcome for outcome in outcomes[at + 1 :] if outcome.tool_id == failed.tool_id]
+    if gold_tools.count(failed.tool_id) > 1:
+        return any(outcome.arguments == failed.arguments for outcome in later)
+    return bool(later)

@@ -11,15 +11,16 @@ from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.families import look_alike
 from sage_bench.datasets.load import load_corpus
 from sage_bench.datasets.prediction import MRR_DEPTH, Trace
-from sage_bench.datasets.records import Record
+from sage_bench.datasets.records import Need, Record, as_needs
 from sage_bench.scorers.scoring import AnswerKey, mean_and_error, tool_ids_of
 from sage_bench.scorers.verdict import Verdict, code_list
 
 
-def ranking_metrics(ranking: Sequence[str], gold: Collection[str], k: int) -> dict[str, float]:
-    """A tool that the ranking repeats counts once, at its first place."""
-    wanted = set(gold)
-    ranks = [rank for rank, tool_id in enumerate(dict.fromkeys(ranking), 1) if tool_id in wanted]
+def ranking_metrics(ranking: Sequence[str], gold: Collection[str | Need], k: int) -> dict[str, float]:
+    """A need counts once, at the first place of any of its tools. So does a tool that the ranking repeats."""
+    wanted = set(map(frozenset, as_needs(gold)))
+    places = {tool_id: rank for rank, tool_id in enumerate(dict.fromkeys(ranking), 1)}
+    ranks = sorted(min(places[i] for i in need & places.keys()) for need in wanted if need & places.keys())
     within_k = [rank for rank in ranks if rank <= k]
     ideal = range(1, min(k, len(wanted)) + 1)
     return {
@@ -28,23 +29,24 @@ def ranking_metrics(ranking: Sequence[str], gold: Collection[str], k: int) -> di
         "recall_at_k": len(within_k) / len(wanted),
         "complete_at_k": float(len(within_k) == len(wanted)),
         "mrr": 1 / ranks[0] if ranks and ranks[0] <= MRR_DEPTH else 0.0,
-        "ndcg_at_k": _discounted_gain(within_k) / _discounted_gain(ideal),
+        "ndcg_at_k": _discounted_gain(set(within_k)) / _discounted_gain(ideal),
     }
 
 
-def _discounted_gain(ranks: Sequence[int]) -> float:
+def _discounted_gain(ranks: Collection[int]) -> float:
     return sum(1 / math.log2(rank + 1) for rank in ranks)
 
 
-def judge_selection(ranking: list[str], gold: list[str], k: int, catalog: Catalog, trace: Trace) -> Verdict:
+def judge_selection(
+    ranking: list[str], gold: Sequence[str | Need], k: int, catalog: Catalog, trace: Trace
+) -> Verdict:
     """A failure is a ranking whose first tool is not gold."""
     values = ranking_metrics(ranking, gold, k)
+    accepted = [tool_id for need in as_needs(gold) for tool_id in need]
     if trace.shortlist is not None:
-        values["shortlist_recall"] = float(not set(gold).isdisjoint(trace.shortlist))
-        values["retriever_top1"] = float(not set(gold).isdisjoint(trace.shortlist[:1]))
-    places = [
-        f"{code_list([i])} ({f'rank {ranking.index(i) + 1}' if i in ranking else 'not ranked'})" for i in gold
-    ]
+        values["shortlist_recall"] = float(not set(accepted).isdisjoint(trace.shortlist))
+        values["retriever_top1"] = float(not set(accepted).isdisjoint(trace.shortlist[:1]))
+    places = [" or ".join(_placed(tool_id, ranking) for tool_id in need) for need in as_needs(gold)]
     summary = f"Gold: {', '.join(places)}.\n\nRanking: {code_list(ranking)}."
     if values["top1"]:
         return Verdict(values, f"A gold tool is first.\n\n{summary}")
@@ -52,7 +54,7 @@ def judge_selection(ranking: list[str], gold: list[str], k: int, catalog: Catalo
         cause = "unparsed" if trace.unparsed else "no_answer"
         return Verdict(values, f"No tool was named.\n\n{summary}", cause)
     first = ranking[0]
-    twin = next((i for i in gold if first in catalog and look_alike(catalog[i], catalog[first])), None)
+    twin = next((i for i in accepted if first in catalog and look_alike(catalog[i], catalog[first])), None)
     if values.get("shortlist_recall") == 0:
         cause, why = (
             "not_shortlisted",
@@ -65,7 +67,12 @@ def judge_selection(ranking: list[str], gold: list[str], k: int, catalog: Catalo
         )
     else:
         cause, why = "wrong_tool", f"{code_list([first])} is first, and is not gold."
-    return Verdict(values, f"{why}\n\n{summary}", cause, (twin or gold[0], first))
+    return Verdict(values, f"{why}\n\n{summary}", cause, (twin or accepted[0], first))
+
+
+def _placed(tool_id: str, ranking: list[str]) -> str:
+    place = f"rank {ranking.index(tool_id) + 1}" if tool_id in ranking else "not ranked"
+    return f"{code_list([tool_id])} ({place})"
 
 
 def train_tools(records: Sequence[Record]) -> set[str]:
@@ -86,7 +93,7 @@ def selection_scorer(source: str = "sage", catalog: str | None = None, top_k: in
     async def score(state: TaskState, target: Target) -> Score:
         ranking, trace = tool_ids_of(state)
         gold = key.record(state).gold_tools
-        verdict = judge_selection(ranking, gold, top_k, key.corpus.catalog, trace)
+        verdict = judge_selection(ranking, key.record(state).needs, top_k, key.corpus.catalog, trace)
         return key.score(state, verdict, ranking, trace, gold_in_train=gold_in_train(gold, in_train))
 
     return score

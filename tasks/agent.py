@@ -16,7 +16,7 @@ from sage_bench.solvers.agents.toolbox import Mode
 from sage_bench.solvers.posing import Bench
 from sage_bench.tasks.record_tasks import bench_task
 
-VERSION = 1
+VERSION = 2
 
 
 @task

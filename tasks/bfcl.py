@@ -12,7 +12,7 @@ from sage_bench.solvers.agents.toolbox import Mode
 from sage_bench.solvers.external.bfcl.solver import bfcl_solver
 from sage_bench.tasks.benchmark_tasks import benchmark_sample, benchmark_task, interleaved
 
-VERSION = 1
+VERSION = 2
 
 
 @task

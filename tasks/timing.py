@@ -11,7 +11,7 @@ from sage_bench.solvers.posing import Bench
 from sage_bench.solvers.remedies.registry import WrapperChoice
 from sage_bench.tasks.record_tasks import method_task
 
-VERSION = 1
+VERSION = 2
 
 
 @task

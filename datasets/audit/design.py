@@ -40,9 +40,9 @@ def catalog_design(catalog: Catalog) -> Iterator[Finding]:
 
 
 def corpus_design(corpus: Corpus) -> Iterator[Finding]:
-    splits = [[record for record in corpus.records if record.split == split] for split in SPLITS]
+    splits = [[record for record in corpus.records if record.split == split] for split in SPLITS[:4]]
     sizes = list(map(len, splits))
-    detail = f"{_listed(sizes)} in {_listed(SPLITS)}"
+    detail = f"{_listed(sizes)} in {_listed(SPLITS[:4])}"
     yield judged(f"{corpus.challenge} counts", sizes == SPLIT_SIZES[corpus.challenge], detail)
     if all(splits):
         checks = {"tool_selection": _selection, "timing": _timing, "planning": _planning}

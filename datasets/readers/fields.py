@@ -9,6 +9,8 @@ from sage_bench.datasets.readers.rows import FieldError, within
 
 T = TypeVar("T")
 
+_OR = re.compile(r"(?<=\S) ++or ++", re.IGNORECASE)
+
 
 @lru_cache(maxsize=4096)
 def _bare(name: str) -> str:
@@ -77,6 +79,32 @@ def read_list(fields: dict[str, Any], name: str, read: Callable[[Any], T]) -> li
 def as_text(value: Any) -> Any:
     """Spreadsheets and scripts turn an id such as `7` into a number."""
     return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
+
+
+def as_need(value: Any) -> Any:
+    """Tools that serve equally, each once. A single tool stays a name."""
+    if not isinstance(value, list) or not all(isinstance(as_text(name), str) for name in value):
+        return value
+    distinct = list(dict.fromkeys(map(as_text, value)))
+    return distinct[0] if len(distinct) == 1 else distinct
+
+
+def as_gold(value: Any) -> Any:
+    """Like `as_names`, but a cell may say `a or b; c`. In a list, a name is never split."""
+    names = as_names(value)
+    return [as_need(_OR.split(name)) for name in names] if isinstance(value, str) else names
+
+
+def as_call(entry: Any) -> Any:
+    """A call's or a step's fields, where the entry only names its tools."""
+    need = as_need(entry)
+    if isinstance(need, list) and need:
+        return {"tool_id": need[0], "alternatives": need[1:]}
+    return {"tool_id": need} if isinstance(need, str) else entry
+
+
+def with_alternatives(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {"alternatives": as_names(fields.get("alternatives", []))}
 
 
 def as_names(value: Any) -> Any:

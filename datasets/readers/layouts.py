@@ -1,12 +1,12 @@
 """One sample in any layout (ours, a CSV row, the original's nested or flat one) as a record."""
 
-from typing import Any
+from typing import Any, get_args
 
 from sage_bench.datasets.readers.fields import Fields, as_names, as_text, read_list, with_metadata
 from sage_bench.datasets.readers.rows import FieldError
 from sage_bench.datasets.readers.tool_lists.tools import read_tool
 from sage_bench.datasets.readers.truths import GOLD_TOOLS, read_truth
-from sage_bench.datasets.records import RECORD_TYPES, BaseRecord, Challenge, Record, Turn
+from sage_bench.datasets.records import RECORD_TYPES, BaseRecord, Challenge, Record, Split, Turn
 from sage_bench.datasets.tool import Tool
 
 CHALLENGE_NAMES: dict[Challenge, tuple[str, ...]] = {
@@ -14,7 +14,7 @@ CHALLENGE_NAMES: dict[Challenge, tuple[str, ...]] = {
     "timing": ("timing", "timing_judgment"),
     "planning": ("planning", "task_planning"),
 }
-SPLIT_NAMES = {name: name for name in ("train", "dev", "test", "extra")} | {"val": "dev", "validation": "dev"}
+SPLIT_NAMES = {name: name for name in get_args(Split)} | {"val": "dev", "validation": "dev"}
 
 _ALIASES = {
     "sample_id": "id",

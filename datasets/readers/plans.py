@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from itertools import pairwise
 from typing import Any
 
-from sage_bench.datasets.readers.fields import Fields, as_names, read_list
+from sage_bench.datasets.readers.fields import Fields, as_call, as_names, read_list, with_alternatives
 from sage_bench.datasets.readers.rows import FieldError
 from sage_bench.datasets.records import PlanStep, reference
 
@@ -42,7 +42,7 @@ def read_plan(fields: dict[str, Any], name: str) -> list[PlanStep]:
 
 
 def _step_fields(entry: Any) -> dict[str, Any]:
-    fields = _STEP_FIELDS.read({"tool_id": entry} if isinstance(entry, str) else entry)
+    fields = with_alternatives(_STEP_FIELDS.read(as_call(entry)))
     if "depends_on" in fields:
         fields["depends_on"] = as_names(fields["depends_on"])
     return fields

@@ -71,7 +71,7 @@ def _check_candidates(record: Record) -> None:
 
 def undefined_tools(record: Record, catalog: Catalog) -> list[str]:
     own = {tool.tool_id for tool in record.tools}
-    named = (*record.gold_tools, *(record.candidate_tools or ()))
+    named = (*record.accepted_tools, *(record.candidate_tools or ()))
     return [tool_id for tool_id in named if tool_id not in catalog and tool_id not in own]
 
 
@@ -79,7 +79,7 @@ def check_tools(located: Located, challenge: Challenge, catalog: Catalog, advice
     """`advice` ends the message; without it, the nearest id is suggested."""
     for row, record in located:
         if missing := undefined_tools(record, catalog):
-            is_gold = missing[0] in record.gold_tools
+            is_gold = missing[0] in record.accepted_tools
             field = _gold_field(row, challenge) if is_gold else "candidate_tools"
             problem = f"the {'gold ' if is_gold else ''}tool {missing[0]!r} is not in the catalogue."
             raise row.error(

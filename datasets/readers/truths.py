@@ -2,10 +2,18 @@
 
 from typing import Any
 
-from sage_bench.datasets.readers.fields import Fields, as_names, as_text, read_list
+from sage_bench.datasets.readers.fields import (
+    Fields,
+    as_call,
+    as_gold,
+    as_need,
+    as_text,
+    read_list,
+    with_alternatives,
+)
 from sage_bench.datasets.readers.plans import read_plan
 from sage_bench.datasets.readers.rows import FieldError, within
-from sage_bench.datasets.records import Call, Challenge, PlanningTruth, SelectionTruth, TimingTruth
+from sage_bench.datasets.records import Call, Challenge, PlanningTruth, SelectionTruth, TimingTruth, as_needs
 
 Truth = SelectionTruth | TimingTruth | PlanningTruth
 
@@ -48,18 +56,21 @@ def read_truth(challenge: Challenge, nested: Any, others: dict[str, Any]) -> tup
 
 def _calls(fields: dict[str, Any]) -> list[Call]:
     def read(entry: Any) -> Call:
-        return Call.model_validate(_CALL_FIELDS.read({"tool_id": entry} if isinstance(entry, str) else entry))
+        return Call.model_validate(with_alternatives(_CALL_FIELDS.read(as_call(entry))))
 
-    return read_list({"calls": as_names(fields.get("calls", []))}, "calls", read)
+    return read_list({"calls": as_gold(fields.get("calls", []))}, "calls", read)
 
 
 def _selection(fields: dict[str, Any], gold_field: str) -> SelectionTruth:
     calls = _calls(fields)
-    gold = as_names(fields.get("top_k", [call.tool_id for call in calls]))
+    gold = as_gold(fields.get("top_k", [call.need for call in calls]))
     if not gold:
         raise FieldError(gold_field, "no gold tool is named. Give `tools`, or `top_k` under `ground_truth`.")
-    truth = SelectionTruth.model_validate(fields | {"top_k": gold, "calls": calls})
-    truth.top_k = list(dict.fromkeys(truth.top_k))
+    needs = list(map(as_need, gold)) if isinstance(gold, list) else gold
+    truth = SelectionTruth.model_validate(fields | {"top_k": needs, "calls": calls})
+    distinct = {frozenset(need): need for need in reversed(as_needs(truth.top_k))}
+    in_order = dict.fromkeys(map(frozenset, as_needs(truth.top_k)))
+    truth.top_k = [as_need(distinct[key]) for key in in_order]
     return truth
 
 
@@ -90,7 +101,7 @@ def _planning(fields: dict[str, Any]) -> PlanningTruth:
         raise FieldError(
             "plan_steps", "no plan is given. Give `plan_steps` under `ground_truth`, or `tools`."
         )
-    steps, *others = (read_plan({name: as_names(fields[name])}, name) for name in names)
+    steps, *others = (read_plan({name: as_gold(fields[name])}, name) for name in names)
     for name, other in zip(names[1:], others, strict=True):
         if [step.tool_id for step in other] != [step.tool_id for step in steps]:
             raise FieldError(name, f"its tools disagree with those of `{names[0]}`.")

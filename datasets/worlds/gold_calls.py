@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sage_bench.datasets.catalog import Catalog
-from sage_bench.datasets.records import PlanningRecord, PlanStep, Record, TimingRecord, reference
+from sage_bench.datasets.records import Call, PlanningRecord, PlanStep, Record, TimingRecord, reference
 from sage_bench.datasets.tool import Tool
 from sage_bench.datasets.worlds.simulator import Outcome, Simulator
 
@@ -13,11 +13,15 @@ def gold_steps(record: Record) -> list[PlanStep]:
     """A plan's steps. The calls of the other two challenges become steps that depend on nothing."""
     if isinstance(record, PlanningRecord):
         return record.ground_truth.plan_steps
-    calls = [(call.tool_id, call.arguments) for call in record.ground_truth.calls]
-    return [
-        PlanStep(step_id=number, tool_id=tool_id, arguments=arguments)
-        for number, (tool_id, arguments) in enumerate(calls or [(i, None) for i in record.gold_tools], 1)
-    ]
+    calls = record.ground_truth.calls or [Call(tool_id=need[0]) for need in record.needs]
+    steps = []
+    for number, call in enumerate(calls, 1):
+        need = next((need for need in record.needs if call.tool_id in need), [])
+        others = [i for i in dict.fromkeys([*call.alternatives, *need]) if i != call.tool_id]
+        steps.append(
+            PlanStep(step_id=number, tool_id=call.tool_id, arguments=call.arguments, alternatives=others)
+        )
+    return steps
 
 
 def gold_answer(record: Record) -> list[str] | bool:

@@ -95,7 +95,7 @@ class Adaptive(Method):
                 problem = setup.pose(record)
                 features = _features(problem, keywords)
                 arm = bandit.choose(features, self.exploration)
-                bandit.update(arm, features, _reward(await arms[arm](problem), record.gold_tools))
+                bandit.update(arm, features, _reward(await arms[arm](problem), record.accepted_tools))
         return bandit
 
 

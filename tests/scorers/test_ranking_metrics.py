@@ -53,3 +53,11 @@ def test_the_metrics_bound_each_other_and_ignore_repeats(ranking, gold, k):
 )
 def test_failures_are_named(ranking, trace, cause):
     assert judge_selection(ranking, ["parcel_track"], 5, CATALOG, trace).cause == cause
+
+
+def test_a_need_is_met_once_by_any_of_its_tools():
+    gold = [["read_file", "read_text_file"], "git_log"]
+    found = ranking_metrics(["read_text_file", "read_file", "git_log"], gold, 2)
+    assert (found["top1"], found["recall_at_k"], found["complete_at_k"]) == (1, 0.5, 0)
+    assert found["ndcg_at_k"] == pytest.approx(1 / (1 + 1 / np.log2(3)))
+    assert ranking_metrics(["git_log", "read_text_file"], gold, 2)["ndcg_at_k"] == 1

@@ -94,7 +94,7 @@ class ExampleMaker:
 def _distractors(item: Item, problem: Problem) -> list[str]:
     """A timing record has none, since the right decision depends on every tool that it offers."""
     offered = () if item.challenge == "timing" else problem.mask or ()
-    return [tool_id for tool_id in offered if tool_id not in item.record.gold_tools]
+    return [tool_id for tool_id in offered if tool_id not in item.record.accepted_tools]
 
 
 def _with_distractors(item: Item, problem: Problem, count: int) -> Problem:

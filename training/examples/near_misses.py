@@ -39,7 +39,9 @@ def _with_another_tool(example: TrainingExample, gold: Sequence[str], place: int
     def likeness(tool: Tool) -> tuple[bool, int]:
         return look_alike(wanted, tool), len(terms.intersection(tokenize(tool.text)))
 
-    others = [tool for tool in example.problem.tools if tool.tool_id not in example.item.record.gold_tools]
+    others = [
+        tool for tool in example.problem.tools if tool.tool_id not in example.item.record.accepted_tools
+    ]
     if not others:
         return None
     nearest = max(others, key=likeness)

@@ -93,7 +93,7 @@ def triplets(
     right: dict[str, set[str]] = defaultdict(set)
     for record in (item.record for item in items if item.corpus.catalog is catalog):
         right[search_query(record.instruction, record.history)].update(
-            summary(catalog[i]) for i in record.gold_tools
+            summary(catalog[i]) for i in record.accepted_tools
         )
     for tool in catalog:
         for request in own_examples(tool):

@@ -23,7 +23,7 @@ def reward(example: TrainingExample, reply: str) -> float:
     if example.item.challenge == "planning":
         values = plan_metrics(read_tool_ids(text, offered) or [], gold_steps(record))
         return (values["plan_success"] + values["tool_f1"]) / 2
-    return ranking_metrics(read_ranking(text, offered) or [], record.gold_tools, problem.top_k)["top1"]
+    return ranking_metrics(read_ranking(text, offered) or [], record.needs, problem.top_k)["top1"]
 
 
 def reply_room(examples: Sequence[TrainingExample]) -> int:

@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import Any, get_args
 
-from sage_bench.datasets.readers.fields import Fields, as_names, as_text, read_list
+from sage_bench.datasets.readers.fields import Fields, as_names, as_text, read_list, with_metadata
 from sage_bench.datasets.readers.rows import FieldError, within
 from sage_bench.datasets.schemas.dialects import Converter
 from sage_bench.datasets.schemas.parameters import fields_of, parameter_of, parameters_from_schema
-from sage_bench.datasets.tool import Example, JsonType, Parameter, Tool
+from sage_bench.datasets.tool import Effect, Example, JsonType, Parameter, Tool
 
 TOOL_FIELDS = Fields(
     Tool.model_fields,
@@ -35,11 +35,22 @@ def read_tool(entry: Any) -> Tool:
     if not tool_id:
         raise FieldError("name", "a tool needs a `name` or a `tool_id`.")
     fields["tool_id"] = tool_id
+    if "effect" in fields:
+        _read_effect(fields)
     for side in ("inputs", "outputs"):
         fields[side] = _parameters(fields, side)
     fields["capabilities"] = as_names(fields.get("capabilities", []))
     fields["invoke_examples"] = read_list(fields, "invoke_examples", _example)
     return Tool.model_validate(fields)
+
+
+def _read_effect(fields: dict[str, Any]) -> None:
+    """Older files may use the word for something else, which stays in the metadata."""
+    given = fields.pop("effect")
+    if (word := str(given).strip().lower()) in get_args(Effect):
+        fields["effect"] = word
+    else:
+        fields["metadata"] = with_metadata(fields.get("metadata", {}), {"effect": given})
 
 
 def _example(entry: Any) -> Example:

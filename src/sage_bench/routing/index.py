@@ -18,7 +18,7 @@ class Hit(NamedTuple):
     score: float
 
 
-class Need(Protocol):
+class Query(Protocol):
     @property
     def query(self) -> str: ...
     @property
@@ -36,7 +36,7 @@ class Index(ABC):
     def expect(self, queries: Sequence[str]) -> None:  # noqa: B027
         """Announce coming queries, for indexes that are faster in batches."""
 
-    def ranking(self, problem: Need, k: int) -> list[str]:
+    def ranking(self, problem: Query, k: int) -> list[str]:
         return [hit.tool_id for hit in self.search(problem.query, k, problem.mask)]
 
 
