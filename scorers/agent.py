@@ -4,10 +4,11 @@ from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
 
 from sage_bench.datasets.agent_requests import challenge_of, load_mixed
-from sage_bench.datasets.worlds.episode import EPISODE_KEY, Episode
+from sage_bench.datasets.worlds.episode import EPISODE_KEY, SEARCH_NAME, Episode
 from sage_bench.datasets.worlds.gold_calls import gold_steps
 from sage_bench.errors import UserError
 from sage_bench.scorers.episodes import judge_episode
+from sage_bench.scorers.own_agents import closing_reply, is_own_agent, logged_calls
 from sage_bench.scorers.scoring import AnswerKey, mean_and_error, trace_of
 
 
@@ -21,6 +22,9 @@ def agent_scorer(source: str = "sage", catalog: str | None = None, faults: bool 
             raise UserError("The agent task scores the calls of its own solver, sage_bench/tool_agent.")
         record, trace = key.record(state), trace_of(state)
         episode = Episode.model_validate(state.store.get(EPISODE_KEY))
+        if is_own_agent(state):
+            _complete(episode, state)
+            trace.tokens = state.token_usage
         verdict = judge_episode(episode, record, key.corpus.catalog, faults)
         verdict.values["tokens"] = float(trace.tokens)
         called = [outcome.tool_id for outcome in episode.outcomes if outcome.succeeded]
@@ -28,3 +32,12 @@ def agent_scorer(source: str = "sage", catalog: str | None = None, faults: bool 
         return key.score(state, verdict, called, trace, **details)
 
     return score
+
+
+def _complete(episode: Episode, state: TaskState) -> None:
+    """Add what the environment never saw of a user's own agent: refused calls, and the closing reply."""
+    calls, ran = logged_calls(state), iter(episode.outcomes)
+    others = [call for call in calls if call.tool_id != SEARCH_NAME]
+    episode.outcomes = [call if call.refusal else next(ran, call) for call in others] + list(ran)
+    episode.searches = max(episode.searches, len(calls) - len(others))
+    episode.reply = closing_reply(state)

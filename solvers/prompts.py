@@ -158,6 +158,10 @@ SEARCH_TOOLS = (
     "Search the catalogue for tools. Describe one thing that you need done; search again for the next."
 )
 
+REPLY_TO_USER = "Say something to the user and get their next message. Use it for every reply but the last."
+
+USER_HAS_LEFT = "The user has nothing more to say."
+
 TOOLS_IN_PROMPT = """\
 You can call these tools:
 {tools}

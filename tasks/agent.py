@@ -11,7 +11,7 @@ from sage_bench.datasets.stress.conditions import Wording
 from sage_bench.datasets.worlds.simulator import FailureRate
 from sage_bench.scorers.agent import agent_scorer
 from sage_bench.solvers.agents.budget import Budget
-from sage_bench.solvers.agents.tool_agent import tool_agent
+from sage_bench.solvers.agents.tool_agent import offer_task_tools, tool_agent
 from sage_bench.solvers.agents.toolbox import Mode
 from sage_bench.solvers.posing import Bench
 from sage_bench.tasks.record_tasks import bench_task
@@ -53,7 +53,8 @@ def agent(
     solver = tool_agent(retriever, failure_rate, budget, mode, top_k)
     scorer = agent_scorer(source, catalog, faults=bool(failure_rate))
     described = {"challenge": "agent", "method": "agent", "uses_model": True}
-    return bench_task(bench, split, solver, scorer, VERSION, described)
+    setup = offer_task_tools(retriever, failure_rate, budget, top_k)
+    return bench_task(bench, split, solver, scorer, VERSION, described, [setup])
 
 
 def max_model_calls(sample: Sample, budget: Any, **_: Any) -> int:

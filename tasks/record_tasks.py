@@ -1,7 +1,7 @@
 """What the tasks over our records share: their samples, and what their logs say about them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from logging import getLogger
 from typing import Any
 
@@ -14,6 +14,7 @@ from sage_bench import __version__
 from sage_bench.datasets.load import split_names
 from sage_bench.datasets.records import Record, TimingRecord
 from sage_bench.datasets.seeds import stable_seed
+from sage_bench.datasets.stress.pools import own_pool
 from sage_bench.datasets.text import request_hash
 from sage_bench.scorers.correctness import is_right
 from sage_bench.solvers.as_inspect import pose_problem
@@ -36,7 +37,7 @@ def method_task(
     """A task of one of the three challenges."""
     chosen = choose_wrapped(bench.corpus.challenge, method, options, wrapper)
     uses_model = chosen.max_model_calls(len(bench.corpus.catalog)) > 0
-    unlisted = sum(record.candidate_tools is None for record in bench.selected)
+    unlisted = sum(own_pool(record) is None for record in bench.selected)
     if unlisted and bench.candidates == "sample" and bench.corpus.challenge != "timing":
         logger.warning(f"{unlisted} samples list no candidates of their own, and get the whole catalogue.")
     described = {"challenge": bench.corpus.challenge, "method": method, "uses_model": uses_model}
@@ -63,11 +64,12 @@ def bench_task(
     scorer: Scorer,
     version: int,
     described: dict[str, Any],
+    setup: Sequence[Solver] = (),
 ) -> Task:
     corpus = bench.corpus
     return Task(
         dataset=MemoryDataset([_sample(bench, record) for record in bench.selected], name=corpus.source),
-        setup=pose_problem(bench),
+        setup=[pose_problem(bench), *setup],
         solver=solver,
         scorer=scorer,
         version=version,

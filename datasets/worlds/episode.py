@@ -5,6 +5,8 @@ from pydantic import BaseModel
 from sage_bench.datasets.worlds.simulator import Outcome
 
 EPISODE_KEY = "sage_bench:episode"
+OFFER_KEY = "sage_bench:offer"
+SEARCH_NAME = "search_tools"
 
 
 class Episode(BaseModel):
@@ -22,3 +24,12 @@ class Episode(BaseModel):
     @property
     def latency_ms(self) -> float:
         return sum(outcome.latency_ms for outcome in self.outcomes)
+
+
+class Offer(BaseModel):
+    """What a user's own agent was offered. `names` lead from the names that it saw to the tools' ids."""
+
+    max_calls: int
+    names: dict[str, str] = {}
+    asked_for: bool = False
+    over_budget: bool = False

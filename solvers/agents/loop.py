@@ -1,100 +1,136 @@
-"""A model calling simulated tools, turn by turn, until it replies in words or runs out of budget."""
+"""The one tool loop: a model and an environment take turns until one of them is done."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from typing import Any
 
-from inspect_ai.model import ChatMessage
+from inspect_ai.model import ChatMessage, ModelOutput
+from inspect_ai.solver import TaskState
 
-from sage_bench.datasets.schemas.arguments import argument_error
-from sage_bench.datasets.worlds.episode import Episode
-from sage_bench.datasets.worlds.simulator import FailureRate, Simulator
-from sage_bench.routing.index import Index
-from sage_bench.solvers import prompts
+from sage_bench.datasets.external.transcript import Reply
+from sage_bench.datasets.readers.formats.call_syntax import MAX_DEPTH
+from sage_bench.datasets.records import Call
+from sage_bench.datasets.worlds.environment import Environment
 from sage_bench.solvers.agents.budget import Budget
-from sage_bench.solvers.agents.search import SEARCH_TOOL, search_result
-from sage_bench.solvers.agents.toolbox import Mode, Toolbox
-from sage_bench.solvers.models.conversation import opening_messages
+from sage_bench.solvers.agents.execution import execute
+from sage_bench.solvers.agents.toolbox import ModelTurn, Toolbox
+from sage_bench.solvers.models.conversation import as_messages
 from sage_bench.solvers.models.workarounds.failures import ContextOverflow
 from sage_bench.solvers.parsing.tool_calls import AttemptedCall
-from sage_bench.solvers.problem import Problem
 from sage_bench.solvers.trace import trace
 
+UNREADABLE_CALL = "The call could not be read."
+UNNAMED = "(unnamed)"
 
-@dataclass
-class ToolLoop:
-    """With an `index` the model starts with `search_tools` alone; without, with all the candidates."""
 
-    problem: Problem
-    instructions: str
-    budget: Budget
-    mode: Mode = "auto"
-    index: Index | None = None
-    results_per_search: int = 5
-    failure_rate: FailureRate = 0
-    episode: Episode = field(default_factory=Episode)
+class Conversation:
+    """`messages` grows in place. With a `budget`, a context that the model has filled ends the sample too."""
 
-    def __post_init__(self) -> None:
-        problem = self.problem
-        conditions = [self.budget.told(), prompts.UNRELIABLE if self.failure_rate else prompts.SIMULATED]
-        self.messages: list[ChatMessage] = opening_messages(
-            problem, "\n".join([self.instructions, *conditions])
-        )
-        self._simulator = Simulator(problem.catalog, problem.context, problem.seed, self.failure_rate)
-        self._toolbox = Toolbox(problem.tools if self.index is None else [SEARCH_TOOL], self.mode)
+    def __init__(
+        self,
+        environment: Environment,
+        toolbox: Toolbox,
+        messages: list[ChatMessage],
+        budget: Budget | None = None,
+    ) -> None:
+        self.environment, self.toolbox, self.messages, self.budget = environment, toolbox, messages, budget
+        self.last: ModelTurn | None = None
+        self.calls = 0
         self._tokens_before = trace().tokens
 
-    async def run(self) -> Episode:
-        while True:
+    async def run(self) -> None:
+        environment = self.environment
+        while not environment.finished:
             try:
-                reply = await self._toolbox.turn(self.messages, self.episode.outcomes)
+                reply = await self.ask()
             except ContextOverflow:
-                if not self.episode.calls:
+                if self.budget is None or self.last is None:
                     raise
-                # The model filled its own context, which is one more budget.
                 trace().note("context_full")
-                return self._out_of_budget()
-            self.messages.append(reply.message)
-            if self._exceeds_budget(further_calls=0):
-                return self._out_of_budget()
-            if not reply.calls:
-                self.episode.reply = reply.text
-                trace().unparsed |= not reply.text and not self.episode.calls
-                return self.episode
-            observations = []
-            for call in reply.calls:
-                if self._exceeds_budget(further_calls=1):
-                    return self._out_of_budget()
-                observations.append(self._execute(call))
-            self.messages += reply.results(observations)
-            if self._exceeds_budget(further_calls=0):
-                return self._out_of_budget()
+                return trace().note("budget_reached")
+            if self._out_of_budget() or not environment.hear(reply):
+                return
+            if reply.calls or (reply.broken and environment.runs_beside_broken_calls):
+                if not await self._run_calls(reply):
+                    return
+            elif turns := await environment.user_turn(reply.text):
+                self.messages.extend(as_messages(turns))
+            else:
+                return
 
-    def _exceeds_budget(self, further_calls: int) -> bool:
-        tokens = trace().tokens - self._tokens_before
-        return self.budget.exceeded(self.episode.calls + further_calls, tokens, self.episode.latency_ms)
+    async def ask(self) -> Reply:
+        self.toolbox.offer(self.environment.tools())
+        self.last = await self.toolbox.turn(self.messages, self.environment.outcomes)
+        self.messages.append(self.last.message)
+        reply = as_reply(self.last.text, self.last.calls)
+        if reply.broken and self.last.message.tool_calls and not self.environment.runs_beside_broken_calls:
+            # Providers want a result for every structured call, even a broken one.
+            self.hand_back([UNREADABLE_CALL] * len(self.last.calls))
+        return reply
 
-    def _out_of_budget(self) -> Episode:
-        trace().note("budget_reached")
-        return self.episode
+    def hand_back(self, results: Sequence[str]) -> None:
+        """The results of the last reply's calls."""
+        assert self.last
+        self.messages.extend(self.last.results(results))
 
-    def _execute(self, call: AttemptedCall) -> str:
-        tool = self._toolbox.tools.get(call.name)
-        if self.index is not None and tool is SEARCH_TOOL:
-            self.episode.searches += 1
-            error = call.error or argument_error(SEARCH_TOOL, call.arguments)
-            return f"Error: {error}" if error else self._search(self.index, call.arguments["query"])
-        if call.error or tool is None:
-            reason = call.error or f"No tool named {call.name!r} is on offer."
-            outcome = self._simulator.refuse(call.name, call.arguments, reason)
-        else:
-            outcome = self._simulator.call(tool, call.arguments)
-        self.episode.outcomes.append(outcome)
-        if self.budget.latency_ms:
-            return f"{outcome.observation}\nThis took {outcome.latency_ms:g} ms."
-        return outcome.observation
+    async def _run_calls(self, reply: Reply) -> bool:
+        """False if the budget ran out."""
+        assert self.last
+        results = []
+        calls = list(reply.calls or map(_as_call, self.last.calls))
+        for attempted, call in zip(self.last.calls, calls, strict=True):
+            if self._out_of_budget(further_calls=1):
+                return False
+            self.calls += 1
+            results.append(
+                await execute(self.environment, call, self.messages, attempted.id, _fault(attempted))
+            )
+        self.hand_back(results)
+        return not self._out_of_budget()
 
-    def _search(self, index: Index, query: str) -> str:
-        hits = index.search(query, self.results_per_search, self.problem.mask)
-        found = self.problem.candidates(hit.tool_id for hit in hits if hit.tool_id != SEARCH_TOOL.tool_id)
-        self._toolbox.add([*found, SEARCH_TOOL])
-        self.episode.shown += [tool.tool_id for tool in found if tool.tool_id not in self.episode.shown]
-        return search_result(map(self._toolbox.as_offered, found))
+    def _out_of_budget(self, further_calls: int = 0) -> bool:
+        spent = (self.calls + further_calls, trace().tokens - self._tokens_before)
+        if over := bool(self.budget and self.budget.exceeded(*spent, self.environment.latency_ms)):
+            trace().note("budget_reached")
+        return over
+
+
+async def play(
+    state: TaskState,
+    environment: Environment,
+    toolbox: Toolbox,
+    opening: list[ChatMessage],
+    budget: Budget | None = None,
+) -> None:
+    """Hold a sample's conversation. It is scored as it stands if one of Inspect's own limits ends it."""
+    state.messages = opening
+    conversation = Conversation(environment, toolbox, state.messages, budget)
+    try:
+        await conversation.run()
+    finally:
+        for key, value in environment.snapshot().items():
+            state.store.set(key, value)
+        if conversation.last:
+            state.output = ModelOutput.from_message(conversation.last.message)
+
+
+def as_reply(text: str, attempted: Sequence[AttemptedCall]) -> Reply:
+    if any(map(_fault, attempted)):
+        return Reply(text=text, broken=True)
+    return Reply(text=text, calls=list(map(_as_call, attempted)))
+
+
+def _as_call(call: AttemptedCall) -> Call:
+    return Call(
+        tool_id=call.name or UNNAMED,
+        arguments={} if _too_deep(call.arguments) else call.arguments,
+        metadata={"positional": call.positional} if call.positional else {},
+    )
+
+
+def _fault(call: AttemptedCall) -> str | None:
+    return call.error or (UNREADABLE_CALL if not call.name or _too_deep(call.arguments) else None)
+
+
+def _too_deep(value: Any, depth: int = 0) -> bool:
+    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return depth > MAX_DEPTH + 1 or any(_too_deep(member, depth + 1) for member in members)

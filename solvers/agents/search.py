@@ -1,7 +1,7 @@
 """`search_tools`: the one tool through which an agent finds all the others."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from inspect_ai.tool import Tool as InspectTool
@@ -10,16 +10,26 @@ from inspect_ai.tool import ToolDef, tool
 from sage_bench.datasets.bundled import bundled_catalog
 from sage_bench.datasets.catalog import Catalog, load_catalog
 from sage_bench.datasets.tool import Parameter, Tool
+from sage_bench.datasets.worlds.episode import SEARCH_NAME
 from sage_bench.solvers import prompts
+from sage_bench.solvers.agents.toolbox import Toolbox
 from sage_bench.solvers.retrievers import choose_retriever
 
 _QUERY = Parameter(name="query", description="What needs to be done, in a few words.")
 
-SEARCH_TOOL = Tool(tool_id="search_tools", description=prompts.SEARCH_TOOLS, inputs=[_QUERY])
+SEARCH_TOOL = Tool(tool_id=SEARCH_NAME, description=prompts.SEARCH_TOOLS, inputs=[_QUERY])
 
 
 def search_result(tools: Iterable[Tool]) -> str:
     return json.dumps([prompts.tool_definition(found) for found in tools], ensure_ascii=False)
+
+
+def found_tools(tools: Sequence[Tool], toolbox: Toolbox) -> str:
+    """Native tools come with their definitions, so the result only names them."""
+    toolbox.add(tools)
+    if not toolbox.offers_natively:
+        return search_result(tools)
+    return json.dumps({"now_on_offer": [toolbox.as_offered(each).tool_id for each in tools]})
 
 
 @tool

@@ -59,6 +59,7 @@ class Toolbox:
         self._mode = mode
         self._native = mode == "native"
         self._names = Aliases()
+        self._infos: dict[str, tuple[Tool, ToolInfo]] = {}
         self.add(tools)
 
     def add(self, tools: Iterable[Tool]) -> None:
@@ -66,6 +67,16 @@ class Toolbox:
             self.tools.pop(tool.tool_id, None)
             self.tools[tool.tool_id] = tool
         self._names.add(self.tools)
+
+    def offer(self, tools: Iterable[Tool]) -> None:
+        """These and no others. A tool that comes back keeps its name."""
+        self.tools = {}
+        self.add(tools)
+
+    @property
+    def offers_natively(self) -> bool:
+        """Under `auto`, known from the first turn on."""
+        return self._native
 
     def as_offered(self, tool: Tool) -> Tool:
         """The tool under the names by which the model knows it."""
@@ -93,7 +104,7 @@ class Toolbox:
             trace().note("tools_in_prompt")
             message = await generate(_with_system_text(messages, self._in_prompt(self.tools.values())))
         attempted = attempted_calls(message, {*self.tools, *self._names.original})
-        calls = [self._restored(call) for call in attempted] if self._native else attempted
+        calls = [self.restored(call) for call in attempted] if self._native else attempted
         if made is not None:
             calls = [call for call in calls if not self._is_mention(call, made)]
         if calls and not message.tool_calls:
@@ -116,13 +127,16 @@ class Toolbox:
         return tool.model_copy(update={"tool_id": self._names.legal[tool.tool_id], "inputs": renamed})
 
     def _info(self, tool: Tool) -> ToolInfo:
-        aliased = self._aliased(tool)
-        parameters = ToolParams.model_validate(input_schema(aliased))
-        return ToolInfo(
-            name=aliased.tool_id, description=tool.description or tool.text, parameters=parameters
-        )
+        if tool.tool_id not in self._infos or self._infos[tool.tool_id][0] is not tool:
+            aliased = self._aliased(tool)
+            parameters = ToolParams.model_validate(input_schema(aliased))
+            description = tool.description or tool.text
+            info = ToolInfo(name=aliased.tool_id, description=description, parameters=parameters)
+            self._infos[tool.tool_id] = tool, info
+        return self._infos[tool.tool_id][1]
 
-    def _restored(self, call: AttemptedCall) -> AttemptedCall:
+    def restored(self, call: AttemptedCall) -> AttemptedCall:
+        """A native call, under the catalogue's own names."""
         tool = self.tools.get(self._names.original.get(call.name, call.name))
         if tool is None:
             return call

@@ -2,25 +2,31 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, TypeVar
 
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ModelOutput
 from inspect_ai.solver import TaskState
 
 from sage_bench.datasets.external.functions import Function, as_tools
 from sage_bench.datasets.external.transcript import TRANSCRIPT_KEY, Reply, Transcript
-from sage_bench.datasets.readers.formats.call_syntax import MAX_DEPTH
 from sage_bench.datasets.records import Call
 from sage_bench.datasets.tool import Tool
+from sage_bench.datasets.worlds.environment import Environment
+from sage_bench.solvers.agents.loop import Conversation, play
 from sage_bench.solvers.agents.toolbox import Mode, Toolbox
 from sage_bench.solvers.as_inspect import recording
 from sage_bench.solvers.external import prompts
-from sage_bench.solvers.parsing.tool_calls import AttemptedCall
+from sage_bench.solvers.trace import trace
+
+D = TypeVar("D", bound="Dialogue")
 
 
-class Dialogue:
-    """In prompt mode the tools are listed as the benchmark writes them, and calls are Python-style lists."""
+class Dialogue(Environment):
+    """A benchmark's environment. On its own it takes one reply, and runs no call.
+
+    In prompt mode the tools are listed as the benchmark writes them, and calls are Python-style lists.
+    """
 
     def __init__(self, state: TaskState, mode: Mode, language: str) -> None:
         self.state = state
@@ -43,23 +49,49 @@ class Dialogue:
         self.state.messages.extend(messages)
         self.transcript.turns.append([])
 
-    def say(self, text: str) -> None:
-        self.state.messages.append(ChatMessageUser(content=text))
+    def tools(self) -> Sequence[Tool]:
+        return list(self.toolbox.tools.values())
+
+    def hear(self, reply: Reply) -> bool:
+        self.transcript.turns[-1].append(reply)
+        return self.goes_on(reply)
+
+    def goes_on(self, reply: Reply) -> bool:
+        return False
+
+    def call(self, call: Call) -> str:
+        return self.refuse(call, "No tool runs in this sample.")
+
+    def refuse(self, call: Call, reason: str) -> str:
+        """The scorer replays the transcript, so a call that never ran must leave it."""
+        reply = self.transcript.replies[-1]
+        reply.calls, reply.text = [each for each in reply.calls if each is not call], reply.text or reason
+        trace().note("call_rejected")
+        return super().refuse(call, reason)
+
+    @property
+    def runs_beside_broken_calls(self) -> bool:
+        return False
+
+    def snapshot(self) -> dict[str, Any]:
+        return {TRANSCRIPT_KEY: self.transcript.model_dump(exclude_defaults=True)}
+
+    async def hold(self) -> None:
+        await play(self.state, self, self.toolbox, self.state.messages)
 
     async def ask(self) -> Reply:
-        self._last = await self.toolbox.turn(self.state.messages)
-        reply = as_reply(self._last.text, self._last.calls)
-        self.transcript.turns[-1].append(reply)
-        self.state.output = ModelOutput.from_message(self._last.message)
-        self.state.messages.append(self._last.message)
-        if reply.broken and self._last.message.tool_calls:
-            # Providers want a result for every structured call, even a broken one.
-            self.hand_back([prompts.UNREADABLE_CALL] * len(self._last.message.tool_calls))
-        return reply
+        """One step of `hold`, for callers that take the steps themselves, as are `hand_back` and `say`."""
+        self._stepped = Conversation(self, self.toolbox, self.state.messages)
+        self.transcript.turns[-1].append(await self._stepped.ask())
+        assert self._stepped.last
+        self.state.output = ModelOutput.from_message(self._stepped.last.message)
+        return self.transcript.replies[-1]
 
     def hand_back(self, results: Sequence[str]) -> None:
-        """The results of the last reply's calls."""
-        self.state.messages.extend(self._last.results(results))
+        self._stepped.hand_back(results)
+
+    def say(self, text: str) -> None:
+        self.state.messages.append(ChatMessageUser(content=text))
 
     def _listing(self, tools: Iterable[Tool]) -> str:
         lines = (json.dumps(self._functions[tool.tool_id], ensure_ascii=False) for tool in tools)
@@ -67,30 +99,14 @@ class Dialogue:
 
 
 @contextmanager
-def open_dialogue(state: TaskState, mode: Mode, language: str = "en") -> Iterator[Dialogue]:
+def recorded(dialogue: D) -> Iterator[D]:
     """The transcript reaches the scorer even if one of Inspect's limits ends the block."""
-    dialogue = Dialogue(state, mode, language)
-    with recording(state):
+    with recording(dialogue.state):
         try:
             yield dialogue
         finally:
-            state.store.set(TRANSCRIPT_KEY, dialogue.transcript.model_dump(exclude_defaults=True))
+            dialogue.state.store.set(TRANSCRIPT_KEY, dialogue.snapshot()[TRANSCRIPT_KEY])
 
 
-def as_reply(text: str, attempted: Sequence[AttemptedCall]) -> Reply:
-    if any(call.error or not call.name or _too_deep(call.arguments) for call in attempted):
-        return Reply(text=text, broken=True)
-    calls = [
-        Call(
-            tool_id=call.name,
-            arguments=call.arguments,
-            metadata={"positional": call.positional} if call.positional else {},
-        )
-        for call in attempted
-    ]
-    return Reply(text=text, calls=calls)
-
-
-def _too_deep(value: Any, depth: int = 0) -> bool:
-    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return depth > MAX_DEPTH + 1 or any(_too_deep(member, depth + 1) for member in members)
+def open_dialogue(state: TaskState, mode: Mode, language: str = "en") -> AbstractContextManager[Dialogue]:
+    return recorded(Dialogue(state, mode, language))

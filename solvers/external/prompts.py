@@ -17,8 +17,6 @@ To call tools, reply with one bracketed list of Python-style calls with keyword 
 [first_tool(input="value", count=2), second_tool()]""",
 }
 
-UNREADABLE_CALL = "The call could not be read."
-
 NOTHING_SAID = "..."
 
 BFCL = """\

@@ -4,7 +4,7 @@ from pydantic import PositiveInt
 
 from sage_bench.solvers import prompts
 from sage_bench.solvers.agents.budget import Budget
-from sage_bench.solvers.agents.loop import ToolLoop
+from sage_bench.solvers.agents.simulated import ToolLoop
 from sage_bench.solvers.agents.toolbox import Mode
 from sage_bench.solvers.method import Setup, Solve
 from sage_bench.solvers.planning.planner import ShortlistingPlanner

@@ -37,14 +37,16 @@ class World:
         """Run the calls of one message, in order."""
         outcomes: list[WorldResponse] = []
         for call in calls:
-            if self._stops_at_failure and outcomes and outcomes[-1].failed:
-                outcomes.append(WorldResponse("The call was skipped, because an earlier one failed.", True))
-                continue
-            try:
-                outcomes.append(WorldResponse(result_text(invoke(self._backends.values(), call)), False))
-            except CALL_ERRORS as error:
-                outcomes.append(WorldResponse(error_text(error), True))
+            outcomes.append(self.answer(call, bool(outcomes) and outcomes[-1].failed))
         return outcomes
+
+    def answer(self, call: Call, after_failure: bool) -> WorldResponse:
+        if self._stops_at_failure and after_failure:
+            return WorldResponse("The call was skipped, because an earlier one failed.", True)
+        try:
+            return WorldResponse(result_text(invoke(self._backends.values(), call)), False)
+        except CALL_ERRORS as error:
+            return WorldResponse(error_text(error), True)
 
     def state(self) -> dict[str, dict[str, Any]]:
         """Each class's scored attributes as JSON holds them, so that integer keys are strings."""

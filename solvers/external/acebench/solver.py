@@ -1,5 +1,7 @@
 """Putting an ACEBench entry to a model."""
 
+from collections.abc import Sequence
+
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
@@ -13,10 +15,12 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from sage_bench.datasets.external.acebench import dataset as ace
 from sage_bench.datasets.external.acebench.world import World
+from sage_bench.datasets.external.transcript import Reply
+from sage_bench.datasets.records import Call, Turn
 from sage_bench.errors import UserError
 from sage_bench.solvers.agents.toolbox import Mode
 from sage_bench.solvers.external import prompts
-from sage_bench.solvers.external.dialogue import Dialogue, open_dialogue
+from sage_bench.solvers.external.dialogue import Dialogue, open_dialogue, recorded
 from sage_bench.solvers.models.ask import generate as ask_model
 from sage_bench.solvers.parsing.reasoning import without_reasoning
 from sage_bench.solvers.trace import trace, tracing
@@ -29,11 +33,13 @@ MAX_MESSAGES = 40
 def acebench_solver(language: ace.Language, mode: Mode) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         entry = ace.entries(state.metadata["category"], language)[str(state.sample_id)]
+        if entry.category in ace.AGENT:
+            with recorded(_Errand(state, mode, entry)) as errand:
+                await errand.begin()
+                await errand.hold()
+            return state
         with open_dialogue(state, mode, language) as dialogue:
             dialogue.offer(entry.function)
-            if entry.category in ace.AGENT:
-                await _act(dialogue, entry)
-                return state
             dialogue.instruct(
                 prompts.ACE_NORMAL[language],
                 prompts.ACE_SPECIAL[language] if entry.category in ace.SPECIAL else "",
@@ -41,7 +47,7 @@ def acebench_solver(language: ace.Language, mode: Mode) -> Solver:
                 entry.time,
             )
             dialogue.begin_turn(ChatMessageUser(content=entry.question))
-            await dialogue.ask()
+            await dialogue.hold()
         return state
 
     return solve
@@ -72,26 +78,51 @@ def _setting(entry: ace.AceEntry) -> str:
     return "travel" if "Travel" in entry.involved_classes else "phone"
 
 
-async def _act(dialogue: Dialogue, entry: ace.AceEntry) -> None:
-    world, language = World(entry), entry.language
-    user = SimulatedUser(entry) if entry.category == ace.MULTI_TURN else None
-    if user:
-        dialogue.instruct(prompts.ACE_MULTI_TURN[language], prompts.ACE_POLICY[_setting(entry), language])
-    else:
-        dialogue.instruct(prompts.ACE_MULTI_STEP[language])
-    opening = await user.respond(prompts.ACE_GREETING[language]) if user else entry.question
-    dialogue.begin_turn(ChatMessageUser(content=opening))
-    for exchange in range(MAX_MESSAGES // 2):
-        # Officially the end phrase is ignored in the first two messages after the opening one.
-        may_end = exchange > 0
-        reply = await dialogue.ask()
+class _Errand(Dialogue):
+    """An entry of the agent categories: calls run on the backends, and a second model may play the user."""
+
+    def __init__(self, state: TaskState, mode: Mode, entry: ace.AceEntry) -> None:
+        super().__init__(state, mode, entry.language)
+        self._entry, self._world = entry, World(entry)
+        self._user = SimulatedUser(entry) if entry.category == ace.MULTI_TURN else None
+        self._failed = False
+
+    async def begin(self) -> None:
+        entry, language = self._entry, self._entry.language
+        self.offer(entry.function)
+        if self._user:
+            self.instruct(prompts.ACE_MULTI_TURN[language], prompts.ACE_POLICY[_setting(entry), language])
+        else:
+            self.instruct(prompts.ACE_MULTI_STEP[language])
+        opening = await self._user.respond(prompts.ACE_GREETING[language]) if self._user else entry.question
+        self.begin_turn(ChatMessageUser(content=opening))
+
+    def goes_on(self, reply: Reply) -> bool:
+        self._failed = False
+        if self._ends(reply.text):
+            self.finished = True
+            return bool(reply.calls)
         if reply.calls:
-            dialogue.hand_back([outcome.text for outcome in world.run(reply.calls)])
-        if may_end and prompts.FINISH in reply.text:
-            return
-        if not reply.calls:
-            said = await user.respond(reply.text) if user else prompts.ACE_REMINDER[language]
-            dialogue.say(said)
-            if user and may_end and prompts.FINISH in said:
-                return
-    trace().note("step_limit_reached")
+            self._stop_at_the_limit()
+        return True
+
+    def call(self, call: Call) -> str:
+        text, self._failed = self._world.answer(call, self._failed)
+        return text
+
+    async def user_turn(self, said: str) -> Sequence[Turn]:
+        answer = await self._user.respond(said) if self._user else prompts.ACE_REMINDER[self._entry.language]
+        if self._user and self._ends(answer):
+            self.finished = True
+        else:
+            self._stop_at_the_limit()
+        return [Turn(role="user", content=answer)]
+
+    def _ends(self, text: str) -> bool:
+        """Officially the end phrase is ignored in the first two messages after the opening one."""
+        return len(self.transcript.replies) > 1 and prompts.FINISH in text
+
+    def _stop_at_the_limit(self) -> None:
+        if len(self.transcript.replies) == MAX_MESSAGES // 2:
+            trace().note("step_limit_reached")
+            self.finished = True

@@ -3,18 +3,21 @@
 No tool runs. The gold graph plays the tools and the user, so the model learns of a node only by reaching it.
 """
 
+from collections.abc import Sequence
+
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool, ChatMessageUser
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolCall
 
 from sage_bench.datasets.external.functions import result_text
+from sage_bench.datasets.external.transcript import Reply
 from sage_bench.datasets.external.wildtool.dialogues import DialogueTask, Exchange, Node
 from sage_bench.datasets.external.wildtool.walk import Walk, shortest_path
 from sage_bench.datasets.readers.formats.call_syntax import write_call_list
-from sage_bench.datasets.records import Call
+from sage_bench.datasets.records import Call, Turn
 from sage_bench.solvers.agents.toolbox import Mode
 from sage_bench.solvers.external import prompts
-from sage_bench.solvers.external.dialogue import open_dialogue
+from sage_bench.solvers.external.dialogue import Dialogue, recorded
 from sage_bench.solvers.models.workarounds.native_tools import Aliases
 from sage_bench.solvers.prompts import tool_results
 
@@ -23,7 +26,7 @@ from sage_bench.solvers.prompts import tool_results
 def wildtool_solver(mode: Mode) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         task = DialogueTask.model_validate(state.metadata["task"])
-        with open_dialogue(state, mode) as dialogue:
+        with recorded(_GoldGraph(state, mode, task.nodes)) as dialogue:
             dialogue.offer(task.functions)
             dialogue.instruct(task.date and prompts.WILDTOOL.format(date=task.date))
             names = Aliases(dialogue.toolbox.tools) if await dialogue.toolbox.is_native() else None
@@ -31,15 +34,32 @@ def wildtool_solver(mode: Mode) -> Solver:
             for exchange in task.earlier:
                 _replay(exchange, names, history)
             dialogue.begin_turn(*history, ChatMessageUser(content=task.request))
-            walk = Walk(task.nodes)
-            while (step := walk.take(await dialogue.ask())) and not walk.finished:
-                if (first := task.nodes[step[0]]).is_text:
-                    dialogue.say(first.user_input or "")
-                else:
-                    dialogue.hand_back([result_text(task.nodes[index].observation) for index in step])
+            await dialogue.hold()
         return state
 
     return solve
+
+
+class _GoldGraph(Dialogue):
+    """A reply that is no step of the graph ends the task."""
+
+    def __init__(self, state: TaskState, mode: Mode, nodes: Sequence[Node]) -> None:
+        super().__init__(state, mode, "en")
+        self._walk = Walk(nodes)
+        self._step: list[Node] = []
+        self._calls: list[Call] = []
+
+    def goes_on(self, reply: Reply) -> bool:
+        self._step = [self._walk.nodes[index] for index in self._walk.take(reply)]
+        self._calls = list(reply.calls)
+        return bool(self._step) and not self._walk.finished
+
+    def call(self, call: Call) -> str:
+        node = next(node for made, node in zip(self._calls, self._step, strict=True) if made is call)
+        return result_text(node.observation)
+
+    async def user_turn(self, said: str) -> Sequence[Turn]:
+        return [Turn(role="user", content=self._step[0].user_input or "")]
 
 
 def _replay(exchange: Exchange, names: Aliases | None, history: list[ChatMessage]) -> None:

@@ -21,7 +21,7 @@ from sage_bench.errors import unknown_choice
 from sage_bench.scorers.external.acebench.verdicts import judge as judge_acebench
 from sage_bench.scorers.external.bfcl.verdicts import judge as judge_bfcl
 from sage_bench.scorers.external.verdict import DualVerdict
-from sage_bench.solvers.external.dialogue import as_reply
+from sage_bench.solvers.agents.loop import as_reply
 from sage_bench.solvers.parsing.reasoning import without_reasoning
 from sage_bench.solvers.parsing.tool_calls import calls_in_text
 
