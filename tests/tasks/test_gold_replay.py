@@ -11,7 +11,7 @@ from sage_bench.datasets.external.transcript import Reply, Transcript
 from sage_bench.datasets.readers.formats.call_syntax import parse_call_list, write_call_list
 from sage_bench.scorers.external.acebench.verdicts import judge as judge_acebench
 from sage_bench.scorers.external.averages import LIVE_ENTRIES
-from sage_bench.scorers.external.bfcl.judge import judge as judge_bfcl
+from sage_bench.scorers.external.bfcl.verdicts import judge as judge_bfcl
 from sage_bench.solvers.agents.loop import as_reply
 from sage_bench.solvers.parsing.tool_calls import calls_in_text
 from sage_bench.tasks.acebench import acebench
