@@ -39,6 +39,11 @@ def conformance():
     return _folder_named_by("SAGE_BENCH_CONFORMANCE", "answers with the official checkers' verdicts")
 
 
+@pytest.fixture(scope="session")
+def catalogs():
+    return _folder_named_by("SAGE_BENCH_CATALOGS", "real MCP and OpenAPI tool lists")
+
+
 @pytest.fixture
 def ace_state(public_data, conformance, monkeypatch):
     monkeypatch.setenv(VARIABLE, str(conformance / "acebench_agent_initial_state.json"))
