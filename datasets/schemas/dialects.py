@@ -100,7 +100,11 @@ class Converter:
             own = own_keywords(schema, field)
             # A schema that is made of itself meets this entry, which ends the cycle.
             self._flattened[id(schema)] = schema, {"type": "object", **own}
-            self._flattened[id(schema)] = schema, self._combined(schema, own, field, depth + 1)
+            try:
+                self._flattened[id(schema)] = schema, self._combined(schema, own, field, depth + 1)
+            except FieldError:
+                del self._flattened[id(schema)]  # A fault that an output survives must still stop an input.
+                raise
         return self._flattened[id(schema)][1]
 
     def _combined(self, schema: Mapping[str, Any], own: Schema, field: str, depth: int) -> Schema:

@@ -1,6 +1,7 @@
 """Finds the tools in a catalogue file, whatever holds them."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from sage_bench.datasets.readers.formats.yaml_text import yaml_rows
 from sage_bench.datasets.readers.rows import FieldError, Row, error_at
 from sage_bench.datasets.readers.tool_lists.openapi import openapi_tools
 from sage_bench.datasets.readers.tool_lists.tools import TOOL_FIELDS, read_tool, unwrapped
+from sage_bench.datasets.readers.tool_lists.unread import overlooked_fields, warn_of_overlooked
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
 
@@ -51,10 +53,13 @@ def _located_tools(path: Path) -> Iterator[tuple[Row, Tool]]:
         path = catalog_in(path) or path
     for file in jsonl_files(path) if path.is_dir() else [path]:
         count, document = 0, None
+        overlooked = Counter[tuple[str, str]]()
         for document in read_rows(file, yaml_rows):
-            for located in _tools_under(document):
+            for row, tool in _tools_under(document):
                 count += 1
-                yield located
+                overlooked.update(overlooked_fields(unwrapped(row.value), tool))
+                yield row, tool
+        warn_of_overlooked(file, overlooked)
         if not count or document is None:
             raise error_at(file, 1, "the file holds no tools.")
         if _has_more_pages(document.value):

@@ -6,6 +6,7 @@ from typing import Any
 
 from sage_bench.datasets.readers.fields import as_text, read_list
 from sage_bench.datasets.readers.rows import FieldError, Row, within
+from sage_bench.datasets.readers.tool_lists.unread import outputs_or_warning
 from sage_bench.datasets.schemas.dialects import Converter
 from sage_bench.datasets.schemas.parameters import fields_of, parameter_of
 from sage_bench.datasets.tool import Parameter, Tool
@@ -74,7 +75,7 @@ class _Api:
             category=tags[0] if tags else "",
             description="\n".join(dict.fromkeys(str(text).strip() for text in texts if text)),
             inputs=_with_distinct_names([*self._parameters(item, operation), *self._body(operation)]),
-            outputs=self._outputs(operation),
+            outputs=outputs_or_warning(tool_id, lambda: self._outputs(operation)),
             metadata={"method": method.upper(), "path": path, **kept},
         )
 

@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 from sage_bench.datasets.readers.fields import Fields, as_names, as_text, read_list, with_metadata
 from sage_bench.datasets.readers.rows import FieldError, within
+from sage_bench.datasets.readers.tool_lists.unread import outputs_or_warning
 from sage_bench.datasets.schemas.dialects import Converter
 from sage_bench.datasets.schemas.parameters import fields_of, parameter_of, parameters_from_schema
 from sage_bench.datasets.tool import Effect, Example, JsonType, Parameter, Tool
@@ -37,8 +38,8 @@ def read_tool(entry: Any) -> Tool:
     fields["tool_id"] = tool_id
     if "effect" in fields:
         _read_effect(fields)
-    for side in ("inputs", "outputs"):
-        fields[side] = _parameters(fields, side)
+    fields["inputs"] = _parameters(fields, "inputs")
+    fields["outputs"] = outputs_or_warning(tool_id, lambda: _parameters(fields, "outputs"))
     fields["capabilities"] = as_names(fields.get("capabilities", []))
     fields["invoke_examples"] = read_list(fields, "invoke_examples", _example)
     return Tool.model_validate(fields)

@@ -107,7 +107,7 @@ def test_made_up_ids_avoid_those_taken(write):
         ("parameters/Depth'", "parameters/Deep'", "line 9, .*points at nothing"),
         ("Depth: {", "Depth: {$ref: '#/components/parameters/Depth', ", "leads in a circle"),
         ("addLabels", "replaceFolder", "line 27, field 'operationId'.*first is at .*line 21"),
-        ("id: {type: string}", "id: {type: Point}", "tool 'get_folders_id', field 'responses.200.id'"),
+        ("id: {type: string}", "id: {type: Point}", "tool 'replaceFolder', field 'requestBody.id'"),
         ("openapi: 3.0.3", "swagger: '2.0'", "Convert it to OpenAPI 3"),
     ],
 )
