@@ -8,10 +8,12 @@ from typing import Any
 
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.corpus import Corpus
+from sage_bench.datasets.readers.fields import as_need
 from sage_bench.datasets.records import (
     Action,
     Call,
     Challenge,
+    Need,
     PlanningRecord,
     PlanningTruth,
     PlanStep,
@@ -20,11 +22,13 @@ from sage_bench.datasets.records import (
     SelectionTruth,
     TimingRecord,
     TimingTruth,
+    as_needs,
 )
 from sage_bench.datasets.schemas.parameters import parameters_from_schema
 from sage_bench.datasets.seeds import stable_seed
+from sage_bench.datasets.sources.registry import describe
 from sage_bench.datasets.sources.splits import group_of, split_of
-from sage_bench.datasets.tool import Tool
+from sage_bench.datasets.tool import Effect, Tool
 
 Json = dict[str, Any]
 
@@ -44,6 +48,22 @@ def first_of_each(tools: Iterable[Tool]) -> list[Tool]:
     for tool in tools:
         first.setdefault(tool.tool_id, tool)
     return list(first.values())
+
+
+def http_effect(method: str) -> Effect:
+    return "read" if method.upper() == "GET" else "write"
+
+
+def server_tool(server: str, name: str, description: str, schema: Json, **fields: Any) -> Tool:
+    """A tool of an MCP server. Servers share names, so the id and the name both say whose it is."""
+    return Tool(
+        tool_id=f"{server}::{name}",
+        name=f"{server.strip()} {name}",
+        family=server.strip(),
+        description=description.strip(),
+        inputs=parameters_from_schema(schema, lenient=True),
+        **fields,
+    )
 
 
 class Builder:
@@ -82,8 +102,9 @@ class Builder:
     def leave_out(self, reason: str, rows: int = 1) -> None:
         self._left_out[reason] += rows
 
-    def selection(self, sample_id: str, instruction: str, gold: Iterable[str], **fields: Any) -> None:
-        truth = SelectionTruth(top_k=list(dict.fromkeys(gold)))
+    def selection(self, sample_id: str, instruction: str, gold: Iterable[str | Need], **fields: Any) -> None:
+        needs = dict.fromkeys(map(tuple, as_needs(gold)))
+        truth = SelectionTruth(top_k=[as_need(list(need)) for need in needs])
         self._records.append(SelectionRecord(ground_truth=truth, **_shared(sample_id, instruction, fields)))
 
     def timing(
@@ -108,6 +129,8 @@ class Builder:
     def corpus(self, pool: Iterable[Tool]) -> Corpus:
         """Upstream files are sorted by label or by tool; in hash order, any prefix is a fair sample."""
         records = sorted(self._records, key=lambda record: stable_seed("order", record.sample_id))
+        if describe(self.source).test_only:
+            records = [record.model_copy(update={"split": "test"}) for record in records]
         return Corpus(self.source, self.challenge, Catalog(pool), records, dict(self._left_out))
 
 

@@ -88,5 +88,7 @@ def source_folder(name: str) -> Path:
 
 
 def licence_text(name: str) -> str:
-    path = next(path for path in read_manifest(name).files if Path(path).stem == "LICENSE")
+    """The upstream licence file. Where there is none, the README states the licence."""
+    paths = read_manifest(name).files
+    path = next((path for path in paths if Path(path).stem == "LICENSE"), "README.md")
     return (source_folder(name) / path).read_text(encoding="utf-8")

@@ -15,12 +15,16 @@ _CHALLENGES: "tuple[Challenge, ...]" = ("tool_selection", "timing", "planning")
 
 @dataclass(frozen=True)
 class Source:
-    """`folder` names the loader, the manifest and the files. `lacks` says why a challenge is out."""
+    """`folder` names the loader, the manifest and the files. `lacks` says why a challenge is out.
+
+    A `test_only` source has no train or dev split, so that nothing is ever fitted or tuned on it.
+    """
 
     folder: str
     licence: str
     credit: str
     lacks: "dict[Challenge, str]"
+    test_only: bool = False
 
     @property
     def challenges(self) -> "tuple[Challenge, ...]":
@@ -34,11 +38,28 @@ SOURCES = {
     "acebench_zh": Source("acebench", "MIT", "ACEBench, Chinese (chenchen0103/ACEBench)", {}),
     "apibank": Source("apibank", "Apache-2.0", "API-Bank (AlibabaResearch/DAMO-ConvAI)", {}),
     "bfcl": Source("bfcl", "Apache-2.0", "Berkeley Function Calling Leaderboard (ShishirPatil/gorilla)", {}),
+    "etom": Source("etom", "MIT", "ETOM (snooow1029/ETOM)", {}),
+    "livemcpbench": Source(
+        "livemcpbench",
+        "Apache-2.0",
+        "LiveMCPBench (icip-cas/LiveMCPBench)",
+        {"timing": _ALWAYS_A_CALL, "planning": "it lists the tools that a task uses, and not its calls"},
+        test_only=True,
+    ),
     "metatool": Source(
         "metatool",
         "MIT",
         "MetaTool (HowieHwong/MetaTool)",
         {"planning": "its pairs of tools carry no order and no arguments"},
+    ),
+    "nestful": Source(
+        "nestful",
+        "Apache-2.0",
+        "NESTFUL, first release (IBM/NESTFUL)",
+        {"tool_selection": "its three catalogues are too small", "timing": _ALWAYS_A_CALL},
+    ),
+    "restbench": Source(
+        "restbench", "MIT", "RestBench (Yifan-Song793/RestGPT)", {"timing": _ALWAYS_A_CALL}, test_only=True
     ),
     "toolace": Source(
         "toolace",

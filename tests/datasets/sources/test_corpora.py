@@ -25,8 +25,15 @@ COUNTS = {
     ("bfcl", "tool_selection"): (1911, 2530, 1096),
     ("bfcl", "timing"): (3641, 800, 1853),
     ("bfcl", "planning"): (257, 4718, 1217),
+    ("etom", "tool_selection"): (1983, 92, 2375),
+    ("etom", "timing"): (279, 1796, 2375),
+    ("etom", "planning"): (430, 1645, 2375),
+    ("livemcpbench", "tool_selection"): (90, 5, 527),
     ("metatool", "tool_selection"): (21111, 0, 199),
     ("metatool", "timing"): (1040, 0, 199),
+    ("nestful", "planning"): (286, 14, 133),
+    ("restbench", "tool_selection"): (155, 2, 94),
+    ("restbench", "planning"): (142, 15, 94),
     ("toolalpaca", "tool_selection"): (100, 0, 54),
     ("toolalpaca", "planning"): (34, 66, 54),
     ("toolbench", "tool_selection"): (496, 0, 1133),
@@ -44,14 +51,15 @@ def test_a_corpus_is_whole_and_consistent(corpus_of, name, challenge):
         name, challenge
     ]
     assert len({record.sample_id for record in corpus.records}) == len(corpus.records)
-    assert {record.split for record in corpus.records} == {"train", "dev", "test"}
+    splits = {"test"} if name in ("livemcpbench", "restbench") else {"train", "dev", "test"}
+    assert {record.split for record in corpus.records} == splits
     known = set(corpus.catalog.ids)
     for record in corpus.records:
         offered = known if record.candidate_tools is None else set(record.candidate_tools)
-        assert set(record.gold_tools) <= offered and (offered is known or offered <= known)
+        assert set(record.accepted_tools) <= offered and (offered is known or offered <= known)
         assert record.instruction == record.instruction.strip()
         if challenge == "timing":
-            assert record.ground_truth.action is not None
+            assert record.ground_truth.action is not None or record.category == "level_5"
             assert record.ground_truth.should_call_tool == (record.ground_truth.action == "call")
         if challenge == "planning":
             steps = record.ground_truth.plan_steps
