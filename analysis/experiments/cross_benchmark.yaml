@@ -7,6 +7,6 @@ defaults:
 runs:
   - source: sage
     split: [test, extra]
-  # Some test splits are tiny, so a method that is not fitted takes all the splits.
+  # Fitted or not, every method takes the same samples, so that a source has one table.
   - source: public
-    split: unseen
+    split: test

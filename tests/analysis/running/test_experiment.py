@@ -30,14 +30,19 @@ def test_main_has_every_method_and_baselines_the_light_ones():
     assert not light & {"llm", "embedding", "hybrid", "two_stage", "adaptive"}
 
 
-def test_cross_benchmark_keeps_fitted_methods_off_their_train_split():
+def test_cross_benchmark_gives_fitted_and_unfitted_methods_the_same_held_out_samples():
     splits = {
         (run.task, run.args["source"], run.args["method"]): run.args["split"]
         for run in load_experiment("cross_benchmark")
     }
-    assert splits["timing", "bfcl", "rule"] == "all"
-    assert splits["timing", "bfcl", "majority"] == "test"
+    assert {split for (_, source, _), split in splits.items() if source != "sage"} == {"test"}
+    assert {"livemcpbench", "etom", "restbench", "nestful"} <= {source for _, source, _ in splits}
     assert ("planning", "metatool", "greedy") not in splits
+
+
+def test_unseen_is_every_split_that_a_method_has_not_learnt_from(tmp_path):
+    runs = load(tmp_path, "runs: [{task: timing, source: bfcl, split: unseen, method: [rule, majority]}]")
+    assert [run.args["split"] for run in runs] == ["all", "test"]
 
 
 def test_any_parameter_and_option_is_an_axis(tmp_path):
