@@ -45,6 +45,7 @@ class Tool(BaseModel):
     """Tools that share a `family` look alike. `reliability_score` and `latency_ms` set the simulation.
 
     A `write` changes something that outlasts the call. A tool that does not say is taken for one.
+    `own_schema` is the inputs' schema as it was written, where it has rules that `inputs` cannot hold.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -62,6 +63,7 @@ class Tool(BaseModel):
     latency_ms: float | None = Field(default=None, ge=0)
     metadata: dict[str, Any] = {}
     effect: Effect = "write"
+    own_schema: dict[str, Any] | None = None
 
     @property
     def text(self) -> str:

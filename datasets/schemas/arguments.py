@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from sage_bench.datasets.schemas.parameters import input_schema
+from sage_bench.datasets.schemas.validation import schema_error
 from sage_bench.datasets.text import without_accents
 from sage_bench.datasets.tool import FREE_TEXT, Parameter, Tool
 
@@ -27,21 +27,19 @@ def stated(arguments: Mapping[str, Any], tool: Tool) -> dict[str, Any]:
 
 def argument_error(tool: Tool, arguments: Mapping[str, Any]) -> str | None:
     """What is wrong with the arguments, in words for the caller; None if they are valid."""
-    from jsonschema import Draft202012Validator
-
     if not has_trusted_schema(tool):
         return None
     given = stated(arguments, tool)
     inputs = {parameter.name: parameter for parameter in tool.inputs}
-    if strangers := [name for name in given if name not in inputs]:
-        return f"{tool.tool_id} has no input {strangers[0]!r}."
-    schema = input_schema(tool)
-    # Providers need a type for everything, so the schema is stricter than an input of any type.
-    schema["properties"].update({name: {} for name, p in inputs.items() if p.type == "any"})
-    if error := next(Draft202012Validator(schema).iter_errors(given), None):
-        return f"{'.'.join(map(str, error.path)) or tool.tool_id}: {error.message}."
+    if error := schema_error(tool, given):
+        return error
     for name, value in given.items():
-        if inputs[name].format in ("date", "date-time") and value is not None and not _moment(value):
+        if (
+            name in inputs
+            and inputs[name].format in ("date", "date-time")
+            and value is not None
+            and not _moment(value)
+        ):
             return f"{name}: {value!r} is not an ISO 8601 {inputs[name].format}."
     return None
 

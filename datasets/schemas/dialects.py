@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from sage_bench.datasets.readers.rows import FieldError
-from sage_bench.datasets.schemas.keywords import Schema, all_of, any_of, listed, own_keywords
+from sage_bench.datasets.schemas.keywords import Schema, all_of, any_of, limits_of, listed, own_keywords
 from sage_bench.datasets.schemas.type_words import word_schema
 
 MAX_DEPTH = 32
@@ -48,15 +48,18 @@ class Converter:
         self._flattened: dict[int, tuple[Any, Schema]] = {}
         self._nodes = 0
 
-    def plain(self, schema: Any, field: str = "") -> Schema:
-        """Only the keywords that every provider takes. A cycle is cut to a plain object."""
+    def plain(self, schema: Any, field: str = "", limits: bool = False) -> Schema:
+        """Only the keywords that every provider takes, and `limits` such as `minimum` if asked for.
+
+        A cycle is cut to a plain object.
+        """
         root: Schema = {}
         queue = deque([_Pending(schema, root, field)])
         allowance = self._nodes + NODES_PER_SCHEMA
         while queue:
             node = queue.popleft()
             flat = self.flatten(node.source, node.field)
-            node.target.update(_head(flat))
+            node.target.update(_head(flat) | (limits_of(flat) if limits else {}))
             ancestors = (*node.ancestors, node.source)
             referenced = node.referenced or "$ref" in flat
             too_deep = len(ancestors) > MAX_DEPTH

@@ -1,11 +1,38 @@
 """One level of a schema: its own keywords, and what `allOf` and `anyOf` make of several."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from sage_bench.datasets.readers.rows import FieldError
 
 Schema = dict[str, Any]
+
+_BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
+_SIZES = [f"{end}{what}" for what in ("Length", "Items", "Properties", "Contains") for end in ("min", "max")]
+_NUMERIC = frozenset([*_BOUNDS, *_BOUNDS.values(), "multipleOf", *_SIZES])
+
+
+def limits_of(schema: Mapping[str, Any]) -> Schema:
+    """The keywords that bound a value. One that is itself malformed bounds nothing."""
+    limits = {key: value for key, value in schema.items() if key in _NUMERIC and type(value) in (int, float)}
+    for bound, exclusive in _BOUNDS.items():
+        # Draft 4 and OpenAPI 3.0 make a bound exclusive with a flag.
+        if schema.get(exclusive) is True and bound in limits:
+            limits[exclusive] = limits.pop(bound)
+    if limits.get("multipleOf", 1) <= 0:
+        del limits["multipleOf"]
+    if "pattern" in schema and is_pattern(schema["pattern"]):
+        limits["pattern"] = schema["pattern"]
+    return limits | {"uniqueItems": True} if schema.get("uniqueItems") is True else limits
+
+
+def is_pattern(text: Any) -> bool:
+    try:
+        re.compile(text)
+    except (re.error, TypeError, OverflowError):
+        return False
+    return True
 
 
 def listed(schema: Mapping[str, Any], keyword: str, field: str) -> list[Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sage_bench.datasets.readers.rows import FieldError
 from sage_bench.datasets.schemas.dialects import Converter
-from sage_bench.datasets.schemas.keywords import Schema
+from sage_bench.datasets.schemas.keywords import Schema, limits_of
 from sage_bench.datasets.schemas.type_words import json_type
 from sage_bench.datasets.tool import Parameter, Tool
 
@@ -62,7 +62,7 @@ def _stray_schemas(flat: Schema) -> list[str]:
 
 def fields_of(schema: Any, converter: Converter, name: str = "result") -> list[Parameter]:
     """A parameter for each property of an object. Any other schema is one parameter, called `name`."""
-    plain = converter.plain(schema)
+    plain = converter.plain(schema, limits=True)
     if _type_of(plain) not in ("object", "any"):
         return [_parameter(name, plain, True, {})]
     sources = converter.flatten(schema, "").get("properties", {})
@@ -74,7 +74,8 @@ def fields_of(schema: Any, converter: Converter, name: str = "result") -> list[P
 
 
 def parameter_of(name: str, schema: Any, required: bool, converter: Converter) -> Parameter:
-    return _parameter(name, converter.plain(schema, name), required, converter.other_keywords(schema))
+    plain = converter.plain(schema, name, limits=True)
+    return _parameter(name, plain, required, converter.other_keywords(schema))
 
 
 def _type_of(plain: Schema) -> Any:
@@ -107,6 +108,13 @@ def input_schema(tool: Tool) -> dict[str, Any]:
     required = [parameter.name for parameter in tool.inputs if parameter.required]
     plain = Converter({}, lenient=True).plain({"properties": properties})
     return {"type": "object", "properties": _for_providers(plain).get("properties", {}), "required": required}
+
+
+def limited_schema(tool: Tool) -> Schema:
+    """All that the inputs say of valid arguments, for checking them."""
+    properties = {p.name: _schema_of(p) | limits_of(p.metadata) for p in tool.inputs}
+    plain = Converter({}, lenient=True).plain({"properties": properties}, limits=True)
+    return _for_providers(plain) | {"required": [p.name for p in tool.inputs if p.required]}
 
 
 def _schema_of(parameter: Parameter) -> Schema:

@@ -25,6 +25,7 @@ from sage_bench.datasets.records import (
     as_needs,
 )
 from sage_bench.datasets.schemas.parameters import parameters_from_schema
+from sage_bench.datasets.schemas.validation import own_schema
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.datasets.sources.registry import describe
 from sage_bench.datasets.sources.splits import group_of, split_of
@@ -90,6 +91,7 @@ class Builder:
             tool_id=function["name"],
             description=function["description"],
             inputs=parameters_from_schema(function["parameters"], lenient=True),
+            own_schema=own_schema(function["parameters"]),
         )
         known.append((function, tool))
         return tool

@@ -12,6 +12,7 @@ from sage_bench.datasets.schemas.parameters import fields_of, parameter_of
 from sage_bench.datasets.tool import Parameter, Tool
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+_SAFE_METHODS = ("get", "head", "options", "trace", "query")
 _IGNORED_HEADERS = ("accept", "content-type", "authorization")  # The specification says to ignore these.
 
 
@@ -77,6 +78,7 @@ class _Api:
             inputs=_with_distinct_names([*self._parameters(item, operation), *self._body(operation)]),
             outputs=outputs_or_warning(tool_id, lambda: self._outputs(operation)),
             metadata={"method": method.upper(), "path": path, **kept},
+            effect="read" if method in _SAFE_METHODS else "write",
         )
 
     def _object(self, node: Any, field: str) -> dict[str, Any]:

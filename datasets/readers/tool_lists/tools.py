@@ -8,6 +8,7 @@ from sage_bench.datasets.readers.rows import FieldError, within
 from sage_bench.datasets.readers.tool_lists.unread import outputs_or_warning
 from sage_bench.datasets.schemas.dialects import Converter
 from sage_bench.datasets.schemas.parameters import fields_of, parameter_of, parameters_from_schema
+from sage_bench.datasets.schemas.validation import own_schema
 from sage_bench.datasets.tool import Effect, Example, JsonType, Parameter, Tool
 
 TOOL_FIELDS = Fields(
@@ -38,6 +39,8 @@ def read_tool(entry: Any) -> Tool:
     fields["tool_id"] = tool_id
     if "effect" in fields:
         _read_effect(fields)
+    fields.setdefault("effect", _hinted_effect(fields.get("metadata")))
+    fields.setdefault("own_schema", own_schema(fields.get("inputs")))
     fields["inputs"] = _parameters(fields, "inputs")
     fields["outputs"] = outputs_or_warning(tool_id, lambda: _parameters(fields, "outputs"))
     fields["capabilities"] = as_names(fields.get("capabilities", []))
@@ -52,6 +55,11 @@ def _read_effect(fields: dict[str, Any]) -> None:
         fields["effect"] = word
     else:
         fields["metadata"] = with_metadata(fields.get("metadata", {}), {"effect": given})
+
+
+def _hinted_effect(metadata: Any) -> Effect:
+    hints = metadata.get("annotations") if isinstance(metadata, dict) else None
+    return "read" if isinstance(hints, dict) and hints.get("readOnlyHint") is True else "write"
 
 
 def _example(entry: Any) -> Example:
