@@ -6,16 +6,34 @@ from pathlib import Path
 
 from sage_bench.datasets.catalog import Catalog, load_catalog
 from sage_bench.datasets.corpus import Corpus
+from sage_bench.datasets.readers.examples import Examples, load_examples
 from sage_bench.datasets.readers.folder import load_files
 from sage_bench.datasets.records import Challenge
 
 BUNDLED = "sage"
 BUNDLED_FOLDER = Path(__file__).parent / "data" / "sage"
+EXAMPLES_FOLDER = BUNDLED_FOLDER.with_name("sage_examples")
 
 
 @cache
 def bundled_catalog() -> Catalog:
     return load_catalog(BUNDLED_FOLDER / "tools")
+
+
+@cache
+def bundled_examples() -> Examples:
+    """Six requests for each bundled tool, by model writers who saw the tools and no sample."""
+    return load_examples(EXAMPLES_FOLDER / "examples.json")
+
+
+def bundled_examples_for(catalog: Catalog) -> Examples:
+    """Empty unless every tool is a bundled one: beside untaught tools, taught ones would be favoured."""
+    examples = bundled_examples()
+    if all(
+        tool.tool_id in examples and tool.text == bundled_catalog()[tool.tool_id].text for tool in catalog
+    ):
+        return {tool_id: examples[tool_id] for tool_id in catalog.ids}
+    return {}
 
 
 def load_bundled(challenge: Challenge) -> Corpus:

@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt, field_validator
 
+from sage_bench.datasets.bundled import bundled_examples_for
 from sage_bench.datasets.catalog import Catalog
+from sage_bench.datasets.readers.examples import Examples, load_examples
 from sage_bench.datasets.readers.samples import load_samples
 from sage_bench.datasets.records import Record
 from sage_bench.datasets.text import request_hash
 from sage_bench.errors import UserError
-from sage_bench.routing.embedding import EmbeddingIndex
+from sage_bench.routing.embedding import EmbeddingIndex, tool_vectors
 from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
 from sage_bench.routing.hybrid import FusedIndex, reciprocal_ranks, standardised
 from sage_bench.routing.index import Index, ScoringIndex
@@ -45,19 +47,58 @@ class Retriever(Method):
         return solve
 
 
+class Teachable(Retriever):
+    """`examples` are requests written for tools: a mapping by tool id, a file, the bundled ones or none."""
+
+    examples: Examples | Path | bool | None = False
+
+    @field_validator("examples", mode="before")
+    @classmethod
+    def _checked(cls, value: Any) -> Any:
+        """A union's own message would not say which tool is at fault."""
+        if isinstance(value, Mapping):
+            for tool_id, requests in value.items():
+                if not isinstance(requests, list | tuple) or not all(isinstance(r, str) for r in requests):
+                    raise ValueError(f"examples.{tool_id} must be a list of requests")
+        return value
+
+    def examples_for(self, catalog: Catalog) -> Examples:
+        """None stands for the bundled examples where they fit the catalogue, and true insists on them."""
+        if isinstance(self.examples, dict):
+            _check_known(list(self.examples), catalog, "The option `examples`")
+            return self.examples
+        if isinstance(self.examples, Path):
+            return load_examples(self.examples, catalog)
+        found = {} if self.examples is False else bundled_examples_for(catalog)
+        if self.examples and not found:
+            raise UserError(
+                "`examples: true` means the bundled examples, which fit only the bundled catalogue. "
+                "Write some with `sage-bench tools teach`, and give the path of its file."
+            )
+        return found
+
+    def prepare(self, setup: Setup) -> Index:
+        self._remember_examples(setup)
+        return super().prepare(setup)
+
+    def _remember_examples(self, setup: Setup) -> None:
+        examples = self.examples_for(setup.catalog)
+        setup.fitted_on.update(request_hash(text) for texts in examples.values() for text in texts)
+
+
 class Tfidf(Retriever):
     def index(self, catalog: Catalog) -> ScoringIndex:
         return TfidfIndex(catalog)
 
 
-class BM25(Retriever):
+class BM25(Teachable):
     variant: Literal["lucene", "okapi"] = "lucene"
     k1: float = Field(default=1.5, ge=0)
     b: float = Field(default=0.75, ge=0, le=1)
 
     def index(self, catalog: Catalog) -> ScoringIndex:
         kind = LuceneIndex if self.variant == "lucene" else OkapiIndex
-        return kind(catalog, self.k1, self.b)
+        return kind(catalog, self.k1, self.b, self.examples_for(catalog))
 
 
 class Overlap(Retriever):
@@ -65,14 +106,14 @@ class Overlap(Retriever):
         return OverlapIndex(catalog)
 
 
-class Embedding(Retriever):
+class Embedding(Teachable):
     model: str = DEFAULT_ENCODER
     query_prompt: str | None = None
     passage_prompt: str | None = None
 
     def index(self, catalog: Catalog) -> ScoringIndex:
         encoder = Encoder(self.model, self.query_prompt, self.passage_prompt)
-        return EmbeddingIndex(catalog, encoder, encoder.passages([tool.text for tool in catalog]))
+        return EmbeddingIndex(catalog, encoder, tool_vectors(catalog, encoder, self.examples_for(catalog)))
 
     def prepare(self, setup: Setup) -> Index:
         remember_training(setup, self.model)
@@ -88,7 +129,8 @@ class Hybrid(Embedding):
     def index(self, catalog: Catalog) -> ScoringIndex:
         usual, rescale = (0.3, standardised) if self.fusion == "weighted" else (0.5, reciprocal_ranks)
         weight = usual if self.keyword_weight is None else self.keyword_weight
-        return FusedIndex([(weight, BM25().index(catalog)), (1 - weight, super().index(catalog))], rescale)
+        keywords = BM25(examples=self.examples).index(catalog)
+        return FusedIndex([(weight, keywords), (1 - weight, super().index(catalog))], rescale)
 
 
 class TwoStage(Retriever):
@@ -116,14 +158,14 @@ class TwoStage(Retriever):
 
 
 class Router(Embedding):
-    """`examples` are requests written for tools, by tool id.
+    """On the bundled catalogue it takes the bundled `examples` by default.
 
     `train` is a sample of real requests: the run's train split, none (false), or a file of selection samples.
     """
 
     fitted: ClassVar[bool] = True
 
-    examples: dict[str, list[str]] = {}
+    examples: Examples | Path | bool | None = None
     train: bool | Path = True
 
     def index(self, catalog: Catalog) -> RouterIndex:
@@ -132,7 +174,7 @@ class Router(Embedding):
     def prepare(self, setup: Setup) -> Index:
         records = setup.train_records() if self.train is True else self._file_records(setup.catalog)
         setup.remember(records)
-        setup.fitted_on.update(request_hash(text) for texts in self.examples.values() for text in texts)
+        self._remember_examples(setup)
         remember_training(setup, self.model)
         index = self._fitted(setup.catalog, records)
         index.expect(setup.queries)
@@ -149,9 +191,9 @@ class Router(Embedding):
         return records
 
     def _fitted(self, catalog: Catalog, records: Sequence[Record]) -> RouterIndex:
-        _check_known(list(self.examples), catalog, "The option `examples`")
+        examples = self.examples_for(catalog)
         encoder = Encoder(self.model, self.query_prompt, self.passage_prompt)
-        return RouterIndex(CatalogSignals(catalog, encoder, self.examples), records)
+        return RouterIndex(CatalogSignals(catalog, encoder, examples), records)
 
 
 def _check_known(tool_ids: Sequence[str], catalog: Catalog, where: str) -> None:

@@ -1,7 +1,7 @@
 """Checking runs, and sizing them, before any of them starts."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,6 +19,9 @@ from sage_bench.analysis.running.run_spec import (
 from sage_bench.datasets.load import challenges_of, load_corpus, split_names
 from sage_bench.datasets.sources.registry import SOURCES
 from sage_bench.errors import UserError, needs_extra
+from sage_bench.routing.encoder import DEFAULT_ENCODER, runs_without_torch
+from sage_bench.routing.encoders.onnx import EncoderUnavailable, model_files
+from sage_bench.routing.two_stage import DEFAULT_CROSS_ENCODER
 from sage_bench.solvers.method import Method
 from sage_bench.solvers.planning.graph.method import Graph
 from sage_bench.solvers.registry import METHODS, choose_method
@@ -39,7 +42,7 @@ class CheckedRun:
 
 @dataclass
 class Plan:
-    """`skipped` need a model and have none. `unavailable` have a public source that could not be loaded."""
+    """`skipped` need a model and have none. `unavailable` lack a download: a source or the encoder."""
 
     jobs: list[CheckedRun] = field(default_factory=list)
     skipped: list[Run] = field(default_factory=list)
@@ -66,7 +69,7 @@ def plan_runs(runs: Iterable[Run], limit: int | None = None) -> Plan:
         _check_installed(run)
     faults: dict[str, str] = {}
     for run in wanted:
-        if fault := _source_fault(run, faults):
+        if fault := _source_fault(run, faults) or _encoder_fault(run, faults):
             plan.unavailable.append((run, fault))
             continue
         try:
@@ -123,18 +126,43 @@ def _identity(run: Run) -> str:
 
 
 def needs_torch(method: Method) -> bool:
+    return not all(map(runs_without_torch, _encoders(method)))
+
+
+def _encoders(method: Method) -> Iterator[str]:
+    """The names of the encoders and cross-encoders that a method loads."""
     if isinstance(method, Adaptive):
-        return any(needs_torch(choose_method("tool_selection", arm)) for arm in method.arms)
-    if isinstance(method, TwoStage):
-        return method.rerank != "llm"
-    return isinstance(method, Embedding | Graph | Learned) or any(
-        needs_torch(option) for _, option in method if isinstance(option, Method)
-    )
+        for arm in method.arms:
+            yield from _encoders(choose_method("tool_selection", arm))
+    elif isinstance(method, TwoStage) and method.rerank != "llm":
+        yield method.model or (DEFAULT_ENCODER if method.rerank == "embedding" else DEFAULT_CROSS_ENCODER)
+    elif isinstance(method, Embedding | Learned | Graph):
+        yield getattr(method, "model", DEFAULT_ENCODER)
+    for _, option in method:
+        if isinstance(option, Method):
+            yield from _encoders(option)
+
+
+def _method_of(run: Run) -> Method | None:
+    retriever = run.parameters.get("retriever")
+    return run.method or (choose_retriever(retriever) if retriever else None)
+
+
+def _encoder_fault(run: Run, known: dict[str, str]) -> str | None:
+    """With no network, the methods that need no encoder should still run."""
+    method = _method_of(run)
+    if not method or not any(map(runs_without_torch, _encoders(method))):
+        return None
+    if DEFAULT_ENCODER not in known:
+        try:
+            model_files()
+        except EncoderUnavailable as error:
+            known[DEFAULT_ENCODER] = str(error)
+    return known.get(DEFAULT_ENCODER)
 
 
 def _check_installed(run: Run) -> None:
-    retriever = run.parameters.get("retriever")
-    method = run.method or (choose_retriever(retriever) if retriever else None)
+    method = _method_of(run)
     packages = ["sentence_transformers"] if method and needs_torch(method) else []
     if run.model and run.model.name.startswith("hf/"):
         packages += ["torch", "transformers"]

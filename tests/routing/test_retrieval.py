@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from functools import partialmethod
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.load import load_corpus
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
+from sage_bench.routing.encoders.onnx import OnnxModel
+from sage_bench.routing.encoders.transformer import TransformerModel
 from sage_bench.routing.index import top_positions
 from sage_bench.solvers import retriever
 from support.pottery import CATALOG
@@ -29,15 +32,15 @@ def ids(hits):
 @pytest.fixture
 def encoded(monkeypatch, tmp_path):
     """The batches that the real encoder is given, starting from an empty cache."""
-    model = pytest.importorskip("sentence_transformers").SentenceTransformer
     monkeypatch.setenv("SAGE_BENCH_CACHE", str(tmp_path))
-    batches, encode = [], model.encode
+    batches = []
 
-    def counted(self, inputs, *args, **kwargs):
-        batches.append([(kwargs.get("prompt") or "") + text for text in inputs])
-        return encode(self, inputs, *args, **kwargs)
+    def counted(self, texts, prompt, is_query, encode):
+        batches.append([(prompt or "") + text for text in texts])
+        return encode(self, texts, prompt, is_query)
 
-    monkeypatch.setattr(model, "encode", counted)
+    for model in (OnnxModel, TransformerModel):
+        monkeypatch.setattr(model, "encode", partialmethod(counted, encode=model.encode))
     return batches
 
 
@@ -127,6 +130,7 @@ def test_announced_queries_are_encoded_together(encoded):
 
 
 def test_e5_gets_its_prompts_and_a_changed_prompt_misses_the_cache(encoded):
+    pytest.importorskip("sentence_transformers")
     tide = catalog_of(a="tide")
     retriever("embedding", tide, model="intfloat/e5-small-v2").search("sea")
     retriever("embedding", tide, model="intfloat/e5-small-v2", passage_prompt="tool: ")
@@ -136,7 +140,6 @@ def test_e5_gets_its_prompts_and_a_changed_prompt_misses_the_cache(encoded):
 @pytest.mark.parametrize("fusion", ["weighted", "rrf"])
 @pytest.mark.parametrize(("weight", "pure"), [(0, "embedding"), (1, "bm25")])
 def test_the_ends_of_hybrid_are_the_pure_methods(fusion, weight, pure):
-    pytest.importorskip("sentence_transformers")
     hybrid = retriever("hybrid", CATALOG, fusion=fusion, keyword_weight=weight)
     for query in ("my package is late", "more jars for the kiln"):
         assert ids(hybrid.search(query, k=9)) == ids(retriever(pure, CATALOG).search(query, k=9))
@@ -144,7 +147,8 @@ def test_the_ends_of_hybrid_are_the_pure_methods(fusion, weight, pure):
 
 @pytest.mark.parametrize("rerank", ["embedding", "cross_encoder"])
 def test_two_stage_reorders_the_shortlist_and_nothing_else(rerank):
-    pytest.importorskip("sentence_transformers")
+    if rerank == "cross_encoder":
+        pytest.importorskip("sentence_transformers")
     query = "track my package"
     keyword = ids(retriever("bm25", CATALOG).search(query, k=9))
     narrow = ids(retriever("two_stage", CATALOG, rerank=rerank, shortlist=3).search(query, k=9))
@@ -165,8 +169,6 @@ def test_two_stage_reorders_the_shortlist_and_nothing_else(rerank):
 )
 def test_toolbench_agrees_with_an_independent_implementation(public_data, name, options, low, high):
     """Its top-5 rates are 0.829 for stemmed Okapi, 0.833 for MiniLM, and 0.873 and 0.865 for the fusions."""
-    if name != "bm25":
-        pytest.importorskip("sentence_transformers")
     corpus = load_corpus("tool_selection", "toolbench")
     index = retriever(name, corpus.catalog, **options)
     index.expect([record.instruction for record in corpus.records])

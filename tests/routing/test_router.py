@@ -13,8 +13,6 @@ from sage_bench.tasks.tool_selection import tool_selection
 from support.models import run, scores
 from support.pottery import CATALOG, PLAN, write_source
 
-pytest.importorskip("sentence_transformers")
-
 # In this studio the kilns are dragons and the notice board is the parrot. No description says so.
 JARGON = {
     "kiln_release": [

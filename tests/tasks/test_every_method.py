@@ -29,7 +29,6 @@ def last_shown_tool():
 @pytest.fixture
 def sliced(request, tmp_path, monkeypatch):
     """Writes a few samples of a source, with the tools that they name, so that little has to be encoded."""
-    pytest.importorskip("sentence_transformers")
 
     def write(challenge, source):
         if source == "toolace":
@@ -109,8 +108,6 @@ def test_every_selection_method_ranks_all_of_a_small_pool_and_nothing_else(slice
     ],
 )
 def test_a_model_that_knows_the_answers_scores_everything(challenge, method, arguments):
-    if method == "gorilla":
-        pytest.importorskip("sentence_transformers")
     corpus = load_corpus(challenge)
     model = oracle(select_split(corpus, "dev"), corpus.catalog)
     found = results(run(TASKS[challenge](method=method, split="dev", **arguments), model, limit=4))

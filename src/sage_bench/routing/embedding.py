@@ -1,6 +1,6 @@
 """Cosine similarity of sentence embeddings (Reimers and Gurevych, 2019)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -21,3 +21,13 @@ class EmbeddingIndex(ScoringIndex):
 
     def scores(self, query: str) -> Scores:
         return np.asarray(self.vectors @ self.encoder.query(query))
+
+
+def tool_vectors(catalog: Catalog, encoder: Encoder, examples: Mapping[str, Sequence[str]]) -> Vectors:
+    """A taught tool's vector is the mean of its text's and its examples'."""
+    vectors = encoder.passages([tool.text for tool in catalog])
+    if texts := [text for some in examples.values() for text in some]:
+        owners = [catalog.positions[tool_id] for tool_id, some in examples.items() for _ in some]
+        np.add.at(vectors, owners, encoder.examples(texts))
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors

@@ -1,4 +1,4 @@
-"""A sentence-transformers model, with the prompts that it was trained with."""
+"""A sentence encoder, with the prompts that it was trained with."""
 
 import re
 from collections.abc import Sequence
@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from sage_bench.errors import needs_extra
+from sage_bench.routing.encoders.onnx import OnnxModel, default_model
+from sage_bench.routing.encoders.transformer import TransformerModel
 from sage_bench.routing.vector_cache import Vectors, cached_vectors
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
-_QUERIES_PER_BATCH = 512
+_QUERIES_PER_BATCH = 128
 
 # Families whose model cards ask for prompts that their configuration files lack.
 _KNOWN_PROMPTS = {
@@ -37,36 +38,33 @@ class Encoder:
         if known:
             query_prompt = known[0] if query_prompt is None else query_prompt
             passage_prompt = known[1] if passage_prompt is None else passage_prompt
-        # A folder can be trained into again, so only hub models are kept between runs.
-        self.model = _load_once(name) if shared and not Path(name).is_dir() else _load(name)
-        if passage_prompt is None:
-            # The library adds an empty `document` prompt, which would hide one that goes by another name.
-            passage_prompt = next(
-                filter(None, map(self.model.prompts.get, ("document", "passage", "corpus"))), None
-            )
-        self.query_prompt, self.passage_prompt = query_prompt, passage_prompt
-        self._name = name
+        self._backend: OnnxModel | TransformerModel
+        if not shared or Path(name).is_dir():
+            # A folder can be trained into again, so only hub models are kept between runs.
+            self._backend = TransformerModel(name)
+        else:
+            self._backend = default_model() if runs_without_torch(name) else _load_once(name)
+        self.name, self.query_prompt = name, query_prompt
+        self.passage_prompt = self._backend.passage_prompt if passage_prompt is None else passage_prompt
         self._batch_of: dict[str, Sequence[str]] = {}
         self._encoded: dict[str, Vectors] = {}
 
+    @property
+    def model(self) -> Any:
+        """The `SentenceTransformer`. For the default encoder, asking for it loads torch."""
+        backend = self._backend
+        return (backend if isinstance(backend, TransformerModel) else _load_once(self.name)).model
+
     def passages(self, texts: Sequence[str]) -> Vectors:
         """Encode tool texts, through the cache on disk."""
-        return cached_vectors(
-            self._identity(self.passage_prompt),
-            texts,
-            lambda batch: _encode(self.model.encode_document, batch, self.passage_prompt),
-        )
+        return self._cached(texts, self.passage_prompt, is_query=False)
 
     def examples(self, texts: Sequence[str]) -> Vectors:
         """Encode requests that will be needed again, through the cache on disk."""
-        return cached_vectors(
-            f"query {self._identity(self.query_prompt)}",
-            texts,
-            lambda batch: _encode(self.model.encode_query, batch, self.query_prompt),
-        )
+        return self._cached(texts, self.query_prompt, is_query=True)
 
     def queries(self, texts: Sequence[str]) -> Vectors:
-        return _encode(self.model.encode_query, texts, self.query_prompt)
+        return self._backend.encode(texts, self.query_prompt, is_query=True)
 
     def expect(self, queries: Sequence[str]) -> None:
         """Fix batches now, and encode each when one of its queries is asked for: `--limit` stays cheap."""
@@ -89,21 +87,14 @@ class Encoder:
             return np.stack([self.query(text) for text in texts])
         return self.queries(texts)
 
-    def _identity(self, prompt: str | None) -> str:
-        # A few values of every tensor tell apart two checkpoints that go by one name.
-        weights = [tensor.flatten()[:4].tolist() for tensor in self.model.parameters()]
-        return repr((self._name, prompt, self.model.prompts, self.model.max_seq_length, weights))
+    def _cached(self, texts: Sequence[str], prompt: str | None, is_query: bool) -> Vectors:
+        identity = repr((self._backend.identity, prompt, is_query))
+        return cached_vectors(identity, texts, lambda batch: self._backend.encode(batch, prompt, is_query))
 
 
-def _encode(encode: Any, texts: Sequence[str], prompt: str | None) -> Vectors:
-    vectors = encode(list(texts), prompt=prompt, normalize_embeddings=True, show_progress_bar=False)
-    return np.asarray(vectors, dtype=np.float32)
+def runs_without_torch(name: str) -> bool:
+    """Only the default encoder does. A folder of its name is read in its place, as any folder is."""
+    return name == DEFAULT_ENCODER and not Path(name).is_dir()
 
 
-def _load(name: str) -> Any:
-    with needs_extra("local", "Embedding tools"):
-        from sentence_transformers import SentenceTransformer
-    return SentenceTransformer(name)
-
-
-_load_once = lru_cache(maxsize=4)(_load)
+_load_once = lru_cache(maxsize=4)(TransformerModel)

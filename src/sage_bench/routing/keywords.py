@@ -1,12 +1,19 @@
 """Indexes over words: BM25 (Robertson and Zaragoza, 2009), TF-IDF cosine, and Jaccard overlap."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.text import content_terms, tokenize
 from sage_bench.routing.index import Scores, ScoringIndex
+
+Taught = Mapping[str, Sequence[str]]
+
+
+def _texts(catalog: Catalog, examples: Taught | None) -> list[str]:
+    return [" ".join([tool.text, *(examples or {}).get(tool.tool_id, ())]) for tool in catalog]
 
 
 class Lucene:
@@ -23,9 +30,9 @@ class Lucene:
 
 
 class LuceneIndex(ScoringIndex):
-    def __init__(self, catalog: Catalog, k1: float, b: float) -> None:
+    def __init__(self, catalog: Catalog, k1: float, b: float, examples: Taught | None = None) -> None:
         super().__init__(catalog)
-        self._lucene = Lucene([content_terms(tool.text) for tool in catalog], k1, b)
+        self._lucene = Lucene([*map(content_terms, _texts(catalog, examples))], k1, b)
 
     def scores(self, query: str) -> Scores:
         return self._lucene.scores(content_terms(query))
@@ -34,11 +41,11 @@ class LuceneIndex(ScoringIndex):
 class OkapiIndex(ScoringIndex):
     """On rank-bm25 and with every word, as in most published baselines. Its idf fails on tiny catalogues."""
 
-    def __init__(self, catalog: Catalog, k1: float, b: float) -> None:
+    def __init__(self, catalog: Catalog, k1: float, b: float, examples: Taught | None = None) -> None:
         from rank_bm25 import BM25Okapi
 
         super().__init__(catalog)
-        self._bm25 = BM25Okapi([tokenize(tool.text) for tool in catalog], k1=k1, b=b)
+        self._bm25 = BM25Okapi([*map(tokenize, _texts(catalog, examples))], k1=k1, b=b)
 
     def scores(self, query: str) -> Scores:
         return np.asarray(self._bm25.get_scores(tokenize(query)))

@@ -26,8 +26,8 @@ def test_main_has_every_method_and_baselines_the_light_ones():
     every = {(task, method) for task, methods in METHODS.items() for method in methods}
     assert {(run.task, run.args["method"]) for run in load_experiment("main")} == every
     light = {run.args["method"] for run in load_experiment("baselines")}
-    assert light >= {"bm25", "tfidf", "rule", "greedy", "random"}
-    assert not light & {"llm", "embedding", "hybrid", "two_stage", "adaptive"}
+    assert light >= {"bm25", "tfidf", "rule", "greedy", "random", "router", "learned", "graph"}
+    assert not light & {"llm", "gorilla", "native", "tot"}
 
 
 def test_cross_benchmark_gives_fitted_and_unfitted_methods_the_same_held_out_samples():
@@ -111,9 +111,9 @@ def test_a_dry_run_counts_samples_and_calls_and_writes_nothing(tmp_path, monkeyp
 @pytest.mark.parametrize(
     "run",
     [
-        Run("tool_selection", {"method": "adaptive"}),
-        Run("planning", {"method": "greedy", "options": {"retriever": "hybrid"}}),
-        Run("agent", {"retriever": "embedding"}, MODELS[0]),
+        Run("tool_selection", {"method": "two_stage", "options": {"rerank": "cross_encoder"}}),
+        Run("planning", {"method": "greedy", "options": {"retriever": {"name": "hybrid", "model": "a/b"}}}),
+        Run("agent", {"retriever": {"name": "embedding", "model": "a/b"}}, MODELS[0]),
         Run("timing", {}, ModelSpec("hf/any")),
     ],
     ids=str,

@@ -25,11 +25,6 @@ HIDDEN_STEPS = (
 )
 
 
-@pytest.fixture(scope="module")
-def encoder():
-    pytest.importorskip("sentence_transformers")
-
-
 def read(request, catalog=pottery.CATALOG):
     return GraphReader(catalog, []).read(Problem(request, catalog))
 
@@ -44,11 +39,11 @@ def plan_row(sample_id, request, tools, split="test"):
     }
 
 
-def test_prerequisites_are_added_and_come_first(encoder):
+def test_prerequisites_are_added_and_come_first():
     assert read(HIDDEN_STEPS).plan(WEIGHTS) == ["kiln_find", "kiln_reserve", "notice_post"]
 
 
-def test_an_id_like_those_of_the_example_calls_needs_no_look_up(encoder):
+def test_an_id_like_those_of_the_example_calls_needs_no_look_up():
     example = {"invoke_examples": [Example(arguments={"kiln_id": "K-7"})]}
     catalog = Catalog(
         t.model_copy(update=example) if t.tool_id == "kiln_release" else t for t in pottery.CATALOG
@@ -57,25 +52,25 @@ def test_an_id_like_those_of_the_example_calls_needs_no_look_up(encoder):
     assert read("Give up the kiln at Northgate.", catalog).plan(WEIGHTS) == ["kiln_find", "kiln_release"]
 
 
-def test_the_search_finds_the_best_of_all_sets(encoder):
+def test_the_search_finds_the_best_of_all_sets():
     choice = read(pottery.PLAN["instruction"]).choice
     every_set = (np.arange(1, 2**choice.size)[:, None] >> np.arange(choice.size) & 1).astype(bool)
     best = every_set[choice.scores(every_set, WEIGHTS.steps).argmax()]
     assert choice.search(WEIGHTS.steps)[0].tolist() == best.tolist()
 
 
-def test_the_stored_weights_name_every_feature(encoder):
+def test_the_stored_weights_name_every_feature():
     reading = read(HIDDEN_STEPS)
     assert set(reading.choice.features(np.eye(len(reading.tools), dtype=bool))) == set(WEIGHTS.steps)
     assert set(reading.order([0, 1])) == set(WEIGHTS.order)
 
 
 @pytest.mark.parametrize("request_text", ["?", "12345", "查询明天的天气", '"quoted"'])
-def test_any_request_gets_a_plan_from_a_bare_tool(encoder, request_text):
+def test_any_request_gets_a_plan_from_a_bare_tool(request_text):
     assert read(request_text, Catalog([Tool(tool_id="_")])).plan(WEIGHTS) == ["_"]
 
 
-def test_a_large_catalogue_with_no_train_split_is_shortlisted_and_noted(encoder, tmp_path):
+def test_a_large_catalogue_with_no_train_split_is_shortlisted_and_noted(tmp_path):
     filler = [Tool(tool_id=f"board_{n}", description="Read a notice on the board.") for n in range(50)]
     row = plan_row("hidden", HIDDEN_STEPS, ["kiln_find", "kiln_reserve", "notice_post"])
     seen = plan_row("seen", select_split(load_corpus("planning"), "train")[0].instruction, ["tide_get"])
@@ -87,7 +82,7 @@ def test_a_large_catalogue_with_no_train_split_is_shortlisted_and_noted(encoder,
     assert [bool(found[i].value["train_overlap"]) for i in ("hidden", "seen")] == [False, True]
 
 
-def test_a_habit_that_no_type_shows_is_learnt_from_the_train_split(encoder, tmp_path):
+def test_a_habit_that_no_type_shows_is_learnt_from_the_train_split(tmp_path):
     glazes = [
         "celadon",
         "tenmoku",
@@ -138,5 +133,5 @@ def test_which_inputs_a_request_states(said, name, status):
     assert StatedValues(said, KnownLooks(Catalog([tool]))).status(Parameter(name=name)) == status
 
 
-def test_it_is_not_among_the_baselines_that_need_no_torch():
-    assert needs_torch(choose_method("planning", "graph"))
+def test_it_needs_no_torch():
+    assert not needs_torch(choose_method("planning", "graph"))

@@ -9,8 +9,6 @@ from sage_bench.tasks.timing import timing
 from support import pottery
 from support.models import results, run, saying, scores
 
-pytest.importorskip("sentence_transformers")
-
 PORTS = [
     "Brest",
     "Dover",
@@ -108,14 +106,11 @@ def test_hybrid_asks_the_model_only_where_the_classifier_is_unsure(tmp_path, thr
     assert (found["sent_to_model"], found["accuracy"]) == (sent, accuracy)
 
 
-def test_hybrid_is_fitted_and_needs_torch_only_with_the_classifier():
+def test_hybrid_is_fitted_only_with_the_classifier_and_needs_torch_only_with_another_encoder():
     plain = choose_method("timing", "hybrid")
     learned = choose_method("timing", "hybrid", {"first_stage": {"name": "learned", "train_on": "sage"}})
-    assert [plain.fitted, needs_torch(plain), learned.fitted, needs_torch(learned)] == [
-        False,
-        False,
-        True,
-        True,
-    ]
+    other = choose_method("timing", "hybrid", {"first_stage": {"name": "learned", "model": "some/encoder"}})
+    assert [plain.fitted, learned.fitted] == [False, True]
+    assert [*map(needs_torch, (plain, learned, other))] == [False, False, True]
     with pytest.raises(UserError, match="first_stage"):
         choose_method("timing", "hybrid", {"first_stage": "llm"})

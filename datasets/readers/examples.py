@@ -1,0 +1,34 @@
+"""Reads a file of example requests, `{tool_id: [request, ...]}`, in JSON or YAML."""
+
+from collections.abc import Container
+from pathlib import Path
+
+from sage_bench.datasets.readers.files import read_rows
+from sage_bench.datasets.readers.formats.yaml_text import one_mapping, yaml_rows
+from sage_bench.datasets.readers.rows import FieldError
+
+Examples = dict[str, list[str]]
+
+CANARY_KEY = "$canary"
+"""Marks a file as benchmark data, for those who filter a training corpus. It names no tool."""
+
+
+def load_examples(path: str | Path, known: Container[str] | None = None) -> Examples:
+    """With `known`, a tool id that is not among them is an error."""
+    file = Path(path).expanduser()
+    root = one_mapping(file, read_rows(file, yaml_rows), "of tool ids to lists of requests")
+    examples = {}
+    for row in root.children():
+        tool_id = str(row.keys[-1])
+        if tool_id == CANARY_KEY:
+            continue
+        if known is not None and tool_id not in known:
+            raise row.error(FieldError(tool_id, "the catalogue has no such tool."))
+        if not isinstance(row.value, list):
+            raise row.error(FieldError(tool_id, "expected a list of requests."))
+        for request in row.children():
+            if not isinstance(request.value, str) or not request.value.strip():
+                field = f"{tool_id}[{request.keys[-1]}]"
+                raise request.error(FieldError(field, "a request must be text, and not blank."))
+        examples[tool_id] = row.value
+    return examples
