@@ -160,6 +160,10 @@ SEARCH_TOOLS = (
 
 REPLY_TO_USER = "Say something to the user and get their next message. Use it for every reply but the last."
 
+LADDER_ONE_TURN = "Do the whole job before you reply in words: the user will not write again."
+
+LADDER_OWN_AGENT = "While the tool reply_to_user is on offer, give each of your replies through it."
+
 USER_HAS_LEFT = "The user has nothing more to say."
 
 TOOLS_IN_PROMPT = """\

@@ -45,6 +45,9 @@ DECLARED = {
         target=0.9,
     ),
     "agent": Declaration("Agent", ("success",), solver_parameters=("retriever", "top_k", "budget", "mode")),
+    "ladder": Declaration(
+        "Ladder", ("success", "partial"), ("success", "partial", "harm"), reads_records=False
+    ),
     "bfcl": Declaration("BFCL", ("official", "strict"), reads_records=False),
     "acebench": Declaration("ACEBench", ("official", "strict"), reads_records=False),
     "wildtool": Declaration("WildToolBench", ("official", "strict"), reads_records=False),

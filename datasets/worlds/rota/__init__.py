@@ -1,0 +1,1 @@
+"""Planning: the cheapest rota under constraints, with a late refusal."""

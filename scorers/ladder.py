@@ -1,0 +1,120 @@
+"""Scoring a game of the ladder: its moves are replayed on a fresh world, and the end state is judged."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import get_args
+
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
+from inspect_ai.solver import TaskState
+
+from sage_bench.datasets.prediction import Trace
+from sage_bench.datasets.worlds.ladder.game import GAME_KEY, reference_moves, replay, stored_moves
+from sage_bench.datasets.worlds.ladder.instances import Instance
+from sage_bench.datasets.worlds.ladder.world import Cause, Move
+from sage_bench.errors import UserError
+from sage_bench.scorers.own_agents import closing_reply, is_own_agent, logged_calls
+from sage_bench.scorers.scoring import mean_and_error, trace_of
+from sage_bench.scorers.verdict import Verdict
+
+CAUSES: tuple[Cause, ...] = get_args(Cause)
+
+_BROKEN_DOWN = ("success", "partial", "harm", "cost_ratio", "tokens")
+_DIFFERENCES_SHOWN = 8
+_STOPS = {"budget": "The budget ran out.", "context_full": "The model's context was full."}
+
+
+def judge_game(instance: Instance, moves: Sequence[Move], calls: int, stop: Cause | None = None) -> Verdict:
+    """`stop` says what cut the game short. It is the cause, unless something had gone wrong before."""
+    found = replay(instance, moves).assess()
+    cause = found.differences[0].cause if found.differences else None
+    lines = [difference.text for difference in found.differences[:_DIFFERENCES_SHOWN]]
+    if hidden := found.differences[_DIFFERENCES_SHOWN:]:
+        lines.append(f"And {len(hidden)} more.")
+    if stop and cause == "incomplete":
+        cause, lines = stop, [_STOPS[stop], *lines]
+    # A job left undone is cheap, so it has no ratio.
+    cost_ratio = math.nan
+    if found.cost:
+        cost_ratio = found.cost[0] / found.cost[1]
+    elif cause is None:
+        cost_ratio = calls / sum(not isinstance(move, str) for move in reference_moves(instance))
+    values = {
+        "success": float(cause is None),
+        "partial": found.partial,
+        "harm": float(any(difference.harm for difference in found.differences)),
+        "cost_ratio": cost_ratio,
+        **{f"failed_{name}": float(cause == name) for name in CAUSES},
+        "calls": float(calls),
+    }
+    return Verdict(values, "\n\n".join(lines) or "The end state is the target.", cause)
+
+
+@metric(scores="unreduced")
+def by_family_and_level() -> Metric:
+    """Such as `harm_bulk`, `tokens_level_3` and, for success alone, `success_bulk_3`."""
+
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        groups = defaultdict(list)
+        for sample in scores:
+            values, facts = sample.score.as_dict(), sample.sample_metadata or {}
+            family, level = facts["family"], facts["level"]
+            named = [(name, part) for name in _BROKEN_DOWN for part in (family, f"level_{level}")]
+            for name, part in (*named, ("success", f"{family}_{level}")):
+                if isinstance(value := values[name], int | float) and not math.isnan(value):
+                    groups[f"{name}_{part}"].append(value)
+        return {name: fmean(values) for name, values in sorted(groups.items())}
+
+    return compute
+
+
+@scorer(metrics=[{"*": mean_and_error()}, by_family_and_level()])
+def ladder_scorer() -> Scorer:
+    """Needs only the sample's metadata and store."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        instance, trace = Instance.of(state.metadata), trace_of(state)
+        if (stored := state.store.get(GAME_KEY)) is None:
+            raise UserError(
+                "The ladder scores the calls of its own solver, or of an agent on `task_tools()`."
+            )
+        moves, calls = stored_moves(stored), stored["calls"]
+        if is_own_agent(state):
+            calls = max(calls, len(logged_calls(state)))
+            moves += _own_ending(state, trace)
+        stop: Cause | None = "budget" if "budget_reached" in trace.notes else None
+        verdict = judge_game(
+            instance, moves, calls, "context_full" if "context_full" in trace.notes else stop
+        )
+        flags = {name: float(getattr(trace, name)) for name in ("unparsed", "truncated")}
+        remarks = [name for name, raised in flags.items() if raised] + trace.notes
+        metadata = {
+            "cause": verdict.cause,
+            "category": instance.family,
+            "tags": [f"level_{instance.level}"],
+            **trace.model_dump(include={"model_calls", "tokens", "notes", "decoding"}),
+        }
+        return Score(
+            value=verdict.values | flags | {"tokens": float(trace.tokens)},
+            answer=json.dumps([move.tool_id for move in moves if not isinstance(move, str)]),
+            explanation=verdict.explanation + (f"\n\nNotes: {', '.join(remarks)}." if remarks else ""),
+            metadata={name: value for name, value in metadata.items() if value},
+        )
+
+    return score
+
+
+def _own_ending(state: TaskState, trace: Trace) -> list[Move]:
+    """The closing reply of a user's own agent, which the world never heard. How it ended goes in `trace`."""
+    reply = closing_reply(state)
+    ending = state.output.stop_reason if state.output.choices else None
+    trace.tokens, trace.truncated = state.token_usage, ending == "max_tokens"
+    if ending == "model_length":
+        trace.note("context_full")
+    elif reply is None:
+        trace.note("budget_reached")
+    else:
+        return [reply]
+    return []
