@@ -10,7 +10,8 @@ from sage_bench.cache import cache_dir
 from sage_bench.datasets.external.acebench.dataset import Language
 from sage_bench.datasets.readers.files import jsonl_rows, read_text
 from sage_bench.datasets.readers.rows import FieldError
-from sage_bench.datasets.sources.download import fetch_file, read_manifest, upstream_url
+from sage_bench.datasets.sources.download import fetch_file, read_manifest, supplied_folder, upstream_url
+from sage_bench.datasets.sources.transfer import is_intact
 from sage_bench.errors import UserError
 
 StartState = dict[str, dict[str, Any]]
@@ -62,10 +63,10 @@ SCENARIOS = {
 
 
 def start_state(language: Language) -> StartState:
-    """From the JSON file that `SAGE_BENCH_ACEBENCH_STATE` names, else from ACEBench's repository."""
+    """From the JSON file that `SAGE_BENCH_ACEBENCH_STATE` names, else from ACEBench's own files."""
     if path := os.environ.get(VARIABLE):
         return _from_json(Path(path).expanduser(), language)
-    return _from_upstream(cache_dir() / "acebench", language)
+    return _from_scenarios(supplied_folder("acebench"), cache_dir() / "acebench", language)
 
 
 @cache
@@ -85,14 +86,12 @@ def _from_json(path: Path, language: Language) -> StartState:
 
 
 @cache
-def _from_upstream(folder: Path, language: Language) -> StartState:
-    manifest = read_manifest("acebench")
+def _from_scenarios(supplied: Path | None, cached: Path, language: Language) -> StartState:
     state = {}
     for name, scenario in SCENARIOS.items():
         path = f"model_inference/multi_step/scenarios{language}/{scenario.path}"
-        url = upstream_url(manifest.repo, manifest.commit, path)
         try:
-            source = read_text(fetch_file(url, folder / path, scenario.sha256[language]))
+            source = read_text(_scenario_file(path, scenario.sha256[language], supplied, cached))
         except UserError as error:
             raise UserError(
                 f"ACEBench's agent categories need the start state of its backends. {error} "
@@ -100,6 +99,20 @@ def _from_upstream(folder: Path, language: Language) -> StartState:
             ) from error
         state[name] = _literal_attributes(source, name)
     return state
+
+
+def _scenario_file(path: str, sha256: str, supplied: Path | None, cached: Path) -> Path:
+    """Nothing is downloaded for a source that `SAGE_BENCH_DATA` holds, but an earlier download will do."""
+    manifest = read_manifest("acebench")
+    if supplied is None:
+        return fetch_file(upstream_url(manifest.repo, manifest.commit, path), cached / path, sha256)
+    exists = (supplied / path).exists()
+    if is_intact(found := (supplied if exists else cached) / path, sha256):
+        return found
+    raise UserError(
+        f"{supplied / path} {'does not have the expected SHA-256' if exists else 'is missing'}. Copy it from "
+        f"{manifest.repo} at commit {manifest.commit}, or unset SAGE_BENCH_DATA to download it."
+    )
 
 
 def _literal_attributes(source: str, class_name: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -41,6 +42,7 @@ def upstream(tmp_path, monkeypatch):
         monkeypatch.setenv("SAGE_BENCH_MIRROR", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("SAGE_BENCH_CACHE", str(tmp_path / "cache"))
         monkeypatch.delenv(VARIABLE, raising=False)
+        monkeypatch.delenv("SAGE_BENCH_DATA", raising=False)
         yield folder
         server.shutdown()
 
@@ -53,6 +55,31 @@ def test_a_changed_file_is_refused_and_the_error_names_the_offline_way(upstream)
     (upstream / "travel.py").write_text("class Travel: pass")
     with pytest.raises(UserError, match=f"SHA-256.*{VARIABLE}"):
         start_state("zh")
+
+
+@pytest.fixture
+def supplied(upstream, tmp_path, monkeypatch):
+    folder = shutil.copytree(upstream, tmp_path / "data/acebench/model_inference/multi_step/scenarioszh")
+    monkeypatch.setenv("SAGE_BENCH_DATA", str(tmp_path / "data"))
+    return folder
+
+
+def test_the_data_folder_is_read_and_nothing_is_downloaded(supplied, tmp_path):
+    assert start_state("zh") == STATE
+    assert not (tmp_path / "cache" / "acebench").exists()
+
+
+def test_a_file_that_the_data_folder_lacks_is_named_and_not_downloaded(supplied, monkeypatch):
+    (supplied / "travel.py").write_text("class Travel: pass")
+    with pytest.raises(UserError, match="travel.py does not have the expected SHA-256"):
+        start_state("zh")
+    (supplied / "travel.py").unlink()
+    with pytest.raises(UserError, match=f"travel.py is missing.*{VARIABLE}"):
+        start_state("zh")
+    with monkeypatch.context() as patch:
+        patch.delenv("SAGE_BENCH_DATA")
+        start_state("zh")
+    assert start_state("zh") == STATE
 
 
 def test_the_json_form_is_checked(tmp_path, monkeypatch):
