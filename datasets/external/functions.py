@@ -16,7 +16,10 @@ Function = dict[str, Any]
 CALL_ERRORS = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 """What a backend raises over a bad call. The model is told, and the run goes on."""
 
-_LIMITS = ("format", "pattern", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
+_LIMITS = (
+    *("format", "pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),
+)
 
 
 def as_tools(functions: Iterable[Function]) -> list[Tool]:
@@ -34,9 +37,14 @@ def _limits_in_words(schema: Any) -> Any:
     """Providers refuse some of these keywords, yet ACEBench asks the model to spot values that break them."""
     if not isinstance(schema, dict):
         return schema
-    schema = dict(schema)
-    if limits := [f"{keyword}: {schema[keyword]}" for keyword in _LIMITS if keyword in schema]:
-        schema["description"] = f"{schema.get('description', '')} ({'; '.join(limits)})".strip()
+    limits = {key: schema[key] for key in _LIMITS if key in schema and not isinstance(schema[key], dict)}
+    # A limit that stayed a keyword would be put in words again when the tool is offered.
+    schema = {key: value for key, value in schema.items() if key not in limits or key == "format"}
+    if words := "; ".join(f"{key}: {value}" for key, value in limits.items()):
+        schema["description"] = f"{schema.get('description', '')} ({words})".strip()
+    for keyword in ("anyOf", "oneOf", "allOf"):
+        if isinstance(schema.get(keyword), list):
+            schema[keyword] = list(map(_limits_in_words, schema[keyword]))
     if "items" in schema:
         schema["items"] = _limits_in_words(schema["items"])
     if isinstance(schema.get("properties"), dict):
