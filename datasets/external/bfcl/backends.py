@@ -22,6 +22,21 @@ _UNBOUNDED = {
     "square_root": ("number", "precision"),
 }
 
+_WRITES_BY_CLASS = {
+    "GorillaFileSystem": "cp echo mkdir mv rm rmdir touch",
+    "MessageAPI": "add_contact delete_message message_login send_message",
+    "TwitterAPI": "authenticate_twitter comment follow_user mention post_tweet retweet unfollow_user",
+    "TicketAPI": "close_ticket create_ticket edit_ticket logout resolve_ticket ticket_login",
+    "TradingBot": "add_to_watchlist cancel_order fund_account place_order remove_stock_from_watchlist "
+    "trading_login trading_logout withdraw_funds",
+    "TravelAPI": "authenticate_travel book_flight cancel_booking contact_customer_support purchase_insurance "
+    "register_credit_card set_budget_limit",
+    "VehicleControlAPI": "activateParkingBrake adjustClimateControl fillFuelTank lockDoors pressBrakePedal "
+    "releaseBrakePedal setCruiseControl setHeadlights set_navigation startEngine",
+}
+WRITES = frozenset(name for names in _WRITES_BY_CLASS.values() for name in names.split())
+"""The tools that change something. The others look things up or compute."""
+
 
 def _imported(name: str) -> ModuleType:
     try:

@@ -1,15 +1,18 @@
 """BFCL's verdict on one answer."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
+from sage_bench.datasets.external.bfcl.backends import WRITES
 from sage_bench.datasets.external.bfcl.dataset import IRRELEVANCE, MAX_STEPS, MULTI_TURN, RELEVANCE, BfclEntry
 from sage_bench.datasets.external.functions import schemas_of
-from sage_bench.datasets.external.transcript import Reply, Transcript
+from sage_bench.datasets.external.transcript import Reply, Transcript, keyword_arguments
 from sage_bench.datasets.readers.formats.call_syntax import parse_call_list
+from sage_bench.datasets.records import Call
 from sage_bench.scorers.external.matching.matcher import Expected, judge_calls
 from sage_bench.scorers.external.matching.rules import BFCL_OFFICIAL, BFCL_STRICT
-from sage_bench.scorers.external.matching.values import Choice
+from sage_bench.scorers.external.matching.values import Choice, Schema, part
 from sage_bench.scorers.external.verdict import UNREADABLE, DualVerdict, Fault
 
 _UNWANTED_CALL = Fault("missed_problem", "the reply tries to call although no offered tool fits")
@@ -71,17 +74,19 @@ def _judge_turns(entry: BfclEntry, gold: list[list[str]], turns: list[list[Reply
     ours, theirs = entry.backends(), entry.backends()
     results: Counter[str] = Counter()
     overlooked = None
-    for number, (replies, texts) in enumerate(zip(turns, gold, strict=True), start=1):
+    gold_calls = [parse_call_list(f"[{', '.join(texts)}]") or [] for texts in gold]
+    for number, (replies, expected) in enumerate(zip(turns, gold_calls, strict=True), start=1):
         calls = [call for reply in replies for call in reply.calls]
         results.update(map(ours.run, calls))
-        wanted = Counter(map(theirs.run, parse_call_list(f"[{', '.join(texts)}]") or []))
+        wanted = Counter(map(theirs.run, expected))
         if sum(bool(reply.calls) for reply in replies) > MAX_STEPS:
             overlooked = overlooked or Fault(
                 "wrong_count", f"turn {number} takes more than {MAX_STEPS} steps"
             )
-        if not texts:
-            if any(reply.attempted for reply in replies):
-                problem = f"turn {number} lacks a tool or a detail, and the model tries to call"
+        if not expected:
+            deferred = next(filter(None, gold_calls[number:]), [])
+            if deed := _going_ahead(replies, schemas_of(entry.offered(number - 1)), deferred):
+                problem = f"turn {number} lacks a tool or a detail, and the model {deed}"
                 overlooked = overlooked or Fault("missed_problem", problem)
             continue
         if not calls:
@@ -94,3 +99,25 @@ def _judge_turns(entry: BfclEntry, gold: list[list[str]], turns: list[list[Reply
             continue
         return DualVerdict(fault, overlooked or fault)
     return DualVerdict(None, overlooked)
+
+
+def _going_ahead(replies: list[Reply], offered: Mapping[str, Schema], deferred: list[Call]) -> str | None:
+    """What the model does in place of asking. It may look around, and do part of what gold does next."""
+
+    def spelt_out(call: Call) -> tuple[str, dict[str, Any]]:
+        fields = part(offered.get(call.tool_id, {}), "properties")
+        defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
+        return call.tool_id, defaults | (keyword_arguments(call, list(fields)) or {})
+
+    if any(reply.broken for reply in replies):
+        return "tries to call"
+    undone = list(map(spelt_out, deferred))
+    for call in (call for reply in replies for call in reply.calls):
+        if call.tool_id not in offered:
+            return f"calls {call.tool_id:.100}, which is not on offer"
+        if (made := spelt_out(call)) in undone:
+            undone.remove(made)
+        elif call.tool_id in WRITES:
+            return f"goes ahead with {call.tool_id}"
+    guessed = not undone and any(call.tool_id in WRITES for call in deferred)
+    return "does it all without asking" if guessed else None

@@ -48,8 +48,8 @@ def test_bfcl_multi_turn(bfcl_backends, conformance, tmp_path):
     assert all(
         causes[row["reason"]] == (ours["error"] and ours["error"].split(":")[0]) for row, ours in pairs
     )
-    assert strict_verdicts(pairs, "gold", "extra_read") == {True}
-    assert strict_verdicts(pairs, "call_in_empty_turn") == {False}
+    # Those calls in an empty turn are all look-ups.
+    assert strict_verdicts(pairs, "gold", "extra_read", "call_in_empty_turn") == {True}
 
 
 def test_acebench(public_data, conformance, tmp_path):
