@@ -97,6 +97,25 @@ def test_the_number_of_valid_paths(names, official, strict):
 
 
 @pytest.mark.parametrize(
+    "names, steps, taken",
+    [
+        ("baa", "ba a", [[0, 1], [2]]),
+        ("baaa", "aba a", [[0, 1, 2], [3]]),
+        ("aab", "ab", [[]]),
+        ("aaba", "ab", [[2, 3]]),
+        ("aabb", "aab b", [[0, 1, 2], [3]]),
+        ("aabb", "abb", [[]]),
+        ("aaba", "aaa", [[0, 1, 3]]),
+        ("aab", "a b", [[0], []]),
+    ],
+)
+def test_officially_a_step_may_split_any_run_but_its_first(names, steps, taken):
+    walk = OfficialWalk([Node.model_validate(node(name)) for name in names])
+    replies = (Reply(calls=[Call(tool_id=name) for name in step]) for step in steps.split())
+    assert [sorted(walk.take(reply)) for reply in replies] == taken
+
+
+@pytest.mark.parametrize(
     "texts, cause, optimal, turns, right_nodes",
     [
         (["[sift(x=2), mill.weigh(x=1)]", "[bag(x=1)]", "Done."], None, 1, 3, 4),

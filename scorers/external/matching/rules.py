@@ -70,6 +70,8 @@ class Rule(Flag):
     """A string passes if its ROUGE-L score against the gold string is at least 0.7."""
     SAME_FACTS = auto()
     """Similar wording must still hold the same numbers and negations."""
+    ROUGE_PACKAGE = auto()
+    """As in `rouge`: case counts, every "." splits, words count once."""
 
 
 _MENDED = Rule.POSITIONAL | Rule.DEFAULTS
@@ -102,5 +104,5 @@ ACEBENCH_OFFICIAL = (
 )
 ACEBENCH_STRICT = _ACEBENCH | _MENDED | Rule.NUMERALS
 
-WILDTOOL_OFFICIAL = _WILDTOOL | Rule.PAIRED_BY_TEXT | Rule.TWO_IS_NOT_A_FLOAT
+WILDTOOL_OFFICIAL = _WILDTOOL | Rule.PAIRED_BY_TEXT | Rule.TWO_IS_NOT_A_FLOAT | Rule.ROUGE_PACKAGE
 WILDTOOL_STRICT = _WILDTOOL | _MENDED | Rule.TRUSTED_GOLD | Rule.SAME_FACTS

@@ -24,7 +24,11 @@ _UNFINISHED = Fault("wrong_count", "the task ends before all of its steps are ta
 
 
 class OfficialWalk(Walk):
-    """Names alone choose the nodes. Neighbouring calls to one tool go together, or one after another."""
+    """Names alone choose the nodes, the earliest first.
+
+    Neighbouring calls to one tool are a run. A step takes the whole of the run that it starts with, in gold's
+    order, and may take part of a later one. A single call starts a run that must go on, one call at a time.
+    """
 
     def __init__(self, nodes: Sequence[Node]) -> None:
         super().__init__(nodes)
@@ -34,22 +38,28 @@ class OfficialWalk(Walk):
         return self._owed[:1] or super().ready()
 
     def _nodes_for(self, calls: Sequence[Call]) -> list[int]:
-        runs = [
-            (name, list(run)) for name, run in groupby(self.ready(), lambda at: self.nodes[at].action.name)
-        ]
-        step = []
-        for name, count in Counter(call.tool_id for call in calls).items():
-            own = [run for each, run in runs if each == name and not self.nodes[run[0]].is_text]
-            if own and len(calls) == 1:
-                first, *self._owed = self._owed or own[0]
+        wanted = Counter(call.tool_id for call in calls)
+        ready, callable_now = self.ready(), self.ready_calls()
+        first_runs: dict[str, list[int]] = {}
+        for name, group in groupby(ready, self._name):
+            first_runs.setdefault(name, list(group))
+        for name, run in first_runs.items():
+            if name in wanted and len(calls) == 1 and run[0] in callable_now:
+                first, *self._owed = self._owed or run
                 return [first]
-            unions: dict[int, list[int]] = {0: []}
-            for run in own:
-                unions = {size + len(run): union + run for size, union in unions.items()} | unions
-            if count not in unions:
-                return []
-            step += unions[count]
-        return step
+            if wanted[name] >= len(run):
+                onward = [index for index in callable_now if index >= run[0]]
+                step = [
+                    index
+                    for each, count in wanted.items()
+                    for index in [at for at in onward if self._name(at) == each][:count]
+                ]
+                if len(step) == len(calls):
+                    return step
+        return []
+
+    def _name(self, index: int) -> str:
+        return self.nodes[index].action.name
 
 
 def judge(task: DialogueTask, replies: list[Reply]) -> DualVerdict:
