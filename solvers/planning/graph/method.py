@@ -75,7 +75,9 @@ class GraphReader:
     def lesson(self, problem: Problem, record: PlanningRecord) -> GoldPlan:
         gold = list(dict.fromkeys(record.gold_tools))
         tools = {tool_id: self._catalog[tool_id] for tool_id in gold}
-        tools |= {tool.tool_id: tool for tool in self._shortlist(problem)}
+        # An alternative is no rival to the usual tool.
+        alternatives = set(record.accepted_tools).difference(gold)
+        tools |= {tool.tool_id: tool for tool in self._shortlist(problem) if tool.tool_id not in alternatives}
         reading = self._read(problem, list(tools.values()), record.group or record.sample_id)
         chosen = np.arange(len(tools)) < len(gold)
         order = reading.order(range(len(gold)))
