@@ -7,6 +7,7 @@ from uuid import uuid4
 from inspect_ai.model import ChatMessage, ChatMessageTool, execute_tools
 from inspect_ai.tool import ToolCall, ToolDef, ToolParams
 
+from sage_bench.datasets.external.transcript import keyword_arguments
 from sage_bench.datasets.records import Call
 from sage_bench.datasets.worlds.environment import Environment
 
@@ -22,15 +23,18 @@ async def execute(
     error: str | None = None,
 ) -> str:
     """`messages` end with the reply that made the call. An approver's changes are written into `call`."""
-    ran = False
+    ran, shown = False, _by_name(call, environment)
 
     async def run(**kwargs: Any) -> str:
         nonlocal ran
-        ran, call.arguments = True, kwargs
+        ran = True
+        if kwargs != shown:
+            call.arguments = kwargs
+            call.metadata.pop("positional", None)
         return environment.call(call)
 
     name = call.tool_id
-    made = ToolCall(call_id or uuid4().hex, name, call.arguments or {}, parse_error=error)
+    made = ToolCall(call_id or uuid4().hex, name, dict(shown), parse_error=error)
     reply = messages[-1].model_copy(update={"tool_calls": [made]})
     # A result that Inspect had shortened would count against the model.
     tool = ToolDef(run, name, name, _ANY_ARGUMENTS, max_output=0)
@@ -39,3 +43,9 @@ async def execute(
     if result.error is None:
         return result.text
     return result.error.message if ran else environment.refuse(call, result.error.message)
+
+
+def _by_name(call: Call, environment: Environment) -> dict[str, Any]:
+    """An approver must see positional arguments too."""
+    inputs = next((tool.inputs for tool in environment.tools() if tool.tool_id == call.tool_id), [])
+    return keyword_arguments(call, [parameter.name for parameter in inputs]) or call.arguments or {}

@@ -34,6 +34,7 @@ class Dialogue(Environment):
         self.transcript = Transcript(turns=[])
         self._language = language
         self._functions: dict[str, Function] = {}
+        self._waiting: list[Call] = []
         state.messages = []
 
     def offer(self, functions: Iterable[Function]) -> None:
@@ -54,20 +55,30 @@ class Dialogue(Environment):
 
     def hear(self, reply: Reply) -> bool:
         self.transcript.turns[-1].append(reply)
-        return self.goes_on(reply)
+        goes_on = self.goes_on(reply)
+        self._waiting = list(reply.calls) if goes_on else []
+        return goes_on
 
     def goes_on(self, reply: Reply) -> bool:
         return False
 
     def call(self, call: Call) -> str:
+        self._waiting = [each for each in self._waiting if each is not call]
+        return self.result_of(call)
+
+    def result_of(self, call: Call) -> str:
         return self.refuse(call, "No tool runs in this sample.")
 
     def refuse(self, call: Call, reason: str) -> str:
-        """The scorer replays the transcript, so a call that never ran must leave it."""
-        reply = self.transcript.replies[-1]
-        reply.calls, reply.text = [each for each in reply.calls if each is not call], reply.text or reason
+        self._withdraw(call, reason)
         trace().note("call_rejected")
         return super().refuse(call, reason)
+
+    def _withdraw(self, call: Call, reason: str) -> None:
+        """The scorer replays the transcript, so a call that never ran must leave it."""
+        reply = self.transcript.replies[-1]
+        self._waiting = [each for each in self._waiting if each is not call]
+        reply.calls, reply.text = [each for each in reply.calls if each is not call], reason
 
     @property
     def runs_beside_broken_calls(self) -> bool:
@@ -77,7 +88,11 @@ class Dialogue(Environment):
         return {TRANSCRIPT_KEY: self.transcript.model_dump(exclude_defaults=True)}
 
     async def hold(self) -> None:
-        await play(self.state, self, self.toolbox, self.state.messages)
+        try:
+            await play(self.state, self, self.toolbox, self.state.messages)
+        finally:
+            for call in self._waiting:
+                self._withdraw(call, "The sample ended before the call ran.")
 
     async def ask(self) -> Reply:
         """One step of `hold`, for callers that take the steps themselves, as are `hand_back` and `say`."""

@@ -1,6 +1,7 @@
 """Putting an ACEBench entry to a model."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
 from inspect_ai.model import (
     ChatMessage,
@@ -16,6 +17,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from sage_bench.datasets.external.acebench import dataset as ace
 from sage_bench.datasets.external.acebench.world import World
 from sage_bench.datasets.external.transcript import Reply
+from sage_bench.datasets.readers.formats.call_syntax import write_call_list
 from sage_bench.datasets.records import Call, Turn
 from sage_bench.errors import UserError
 from sage_bench.solvers.agents.toolbox import Mode
@@ -86,6 +88,7 @@ class _Errand(Dialogue):
         self._entry, self._world = entry, World(entry)
         self._user = SimulatedUser(entry) if entry.category == ace.MULTI_TURN else None
         self._failed = False
+        self._as_written: list[Call] = []
 
     async def begin(self) -> None:
         entry, language = self._entry, self._entry.language
@@ -98,7 +101,7 @@ class _Errand(Dialogue):
         self.begin_turn(ChatMessageUser(content=opening))
 
     def goes_on(self, reply: Reply) -> bool:
-        self._failed = False
+        self._failed, self._as_written = False, deepcopy(reply.calls)
         if self._ends(reply.text):
             self.finished = True
             return bool(reply.calls)
@@ -106,7 +109,10 @@ class _Errand(Dialogue):
             self._stop_at_the_limit()
         return True
 
-    def call(self, call: Call) -> str:
+    def result_of(self, call: Call) -> str:
+        if call not in self._as_written:
+            # An approver changed the call, and milestones are looked for in the text.
+            self.transcript.replies[-1].text = write_call_list(self.transcript.replies[-1].calls)
         text, self._failed = self._world.answer(call, self._failed)
         return text
 

@@ -58,7 +58,7 @@ class _Turns(Dialogue):
             self.finished = True
         return True
 
-    def call(self, call: Call) -> str:
+    def result_of(self, call: Call) -> str:
         return self._backends.run(call)
 
     async def user_turn(self, said: str) -> Sequence[Turn]:

@@ -41,7 +41,7 @@ def wildtool_solver(mode: Mode) -> Solver:
 
 
 class _GoldGraph(Dialogue):
-    """A reply that is no step of the graph ends the task."""
+    """A reply that is no step of the graph ends the task, and so does a call that is rejected."""
 
     def __init__(self, state: TaskState, mode: Mode, nodes: Sequence[Node]) -> None:
         super().__init__(state, mode, "en")
@@ -54,9 +54,13 @@ class _GoldGraph(Dialogue):
         self._calls = list(reply.calls)
         return bool(self._step) and not self._walk.finished
 
-    def call(self, call: Call) -> str:
+    def result_of(self, call: Call) -> str:
         node = next(node for made, node in zip(self._calls, self._step, strict=True) if made is call)
         return result_text(node.observation)
+
+    def refuse(self, call: Call, reason: str) -> str:
+        self.finished = True
+        return super().refuse(call, reason)
 
     async def user_turn(self, said: str) -> Sequence[Turn]:
         return [Turn(role="user", content=self._step[0].user_input or "")]
