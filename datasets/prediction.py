@@ -1,5 +1,6 @@
 """What a solver leaves in a sample's store for the scorer."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import BaseModel
@@ -22,6 +23,10 @@ class Trace(BaseModel):
     `notes` name fallbacks and other departures from the plain path, such as `budget_reached`. `shortlist`
     is the retriever's ranking where a model reordered it. `sent_to_model` is set by methods that decide
     for each sample whether to ask a model.
+
+    `has_ceiling` marks every sample of a method that shows tools to a model. `shown` are those tools, or None
+    for all the candidates; `searches` counts the model's own, if it found them so. `called` are the tools
+    that a model called where a call is the answer.
     """
 
     model_calls: int = 0
@@ -33,6 +38,13 @@ class Trace(BaseModel):
     sent_to_model: bool | None = None
     notes: list[str] = []
     decoding: dict[str, Any] = {}
+    has_ceiling: bool = False
+    shown: list[str] | None = None
+    searches: int | None = None
+    called: list[str] | None = None
+
+    def show(self, tool_ids: Iterable[str]) -> None:
+        self.shown = list(dict.fromkeys([*(self.shown or ()), *tool_ids]))
 
     def note(self, event: str) -> None:
         if event not in self.notes:

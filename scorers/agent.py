@@ -13,23 +13,28 @@ from sage_bench.scorers.scoring import AnswerKey, mean_and_error, trace_of
 
 
 @scorer(metrics={"*": mean_and_error()})
-def agent_scorer(source: str = "sage", catalog: str | None = None, faults: bool = False) -> Scorer:
-    """Scores an episode against the gold of `source`. With `faults`, also how failing tools were handled."""
-    key = AnswerKey(load_mixed(source, catalog))
+def agent_scorer(source: str | None = "sage", catalog: str | None = None, faults: bool = False) -> Scorer:
+    """Scores an episode against the gold of `source`, or with None against that in the log.
+
+    With `faults`, it also scores how failing tools were handled.
+    """
+    key = AnswerKey(load_mixed(source, catalog) if source else None)
 
     async def score(state: TaskState, target: Target) -> Score:
         if EPISODE_KEY not in state.store:
             raise UserError("The agent task scores the calls of its own solver, sage_bench/tool_agent.")
-        record, trace = key.record(state), trace_of(state)
+        trace = trace_of(state)
         episode = Episode.model_validate(state.store.get(EPISODE_KEY))
         if is_own_agent(state):
             _complete(episode, state)
             trace.tokens = state.token_usage
-        verdict = judge_episode(episode, record, key.corpus.catalog, faults)
+        sheet = key.sheet(state, (outcome.tool_id for outcome in episode.outcomes), whole=True)
+        record = sheet.record
+        verdict = judge_episode(episode, record, sheet.catalog, faults)
         verdict.values["tokens"] = float(trace.tokens)
         called = [outcome.tool_id for outcome in episode.outcomes if outcome.succeeded]
         details = {"challenge": challenge_of(record), "plan_length": len(gold_steps(record))}
-        return key.score(state, verdict, called, trace, **details)
+        return key.score(state, verdict, called, trace, sheet=sheet, **details)
 
     return score
 

@@ -11,6 +11,7 @@ from sage_bench.datasets.families import look_alike
 from sage_bench.datasets.load import load_corpus
 from sage_bench.datasets.records import PlanStep
 from sage_bench.datasets.worlds.gold_calls import gold_steps
+from sage_bench.scorers.ceiling import with_ceiling
 from sage_bench.scorers.orders import is_valid_order
 from sage_bench.scorers.scoring import AnswerKey, mean_and_error, tool_ids_of
 from sage_bench.scorers.verdict import Verdict, code_list
@@ -110,14 +111,16 @@ def _accepting(swaps: Sequence[tuple[PlanStep, str]], steps: Sequence[PlanStep])
 
 
 @scorer(metrics={"*": mean_and_error()})
-def planning_scorer(source: str = "sage", catalog: str | None = None) -> Scorer:
-    """Scores a plan against the gold of `source`."""
-    key = AnswerKey(load_corpus("planning", source, catalog))
+def planning_scorer(source: str | None = "sage", catalog: str | None = None) -> Scorer:
+    """Scores a plan against the gold of `source`, or with None against that in the log."""
+    key = AnswerKey(load_corpus("planning", source, catalog) if source else None)
 
     async def score(state: TaskState, target: Target) -> Score:
         plan, trace = tool_ids_of(state)
-        steps = gold_steps(key.record(state))
-        verdict = judge_plan(plan, steps, key.corpus.catalog, trace.unparsed)
-        return key.score(state, verdict, plan, trace, plan_length=len(steps))
+        sheet = key.sheet(state, plan)
+        steps = gold_steps(sheet.record)
+        verdict = judge_plan(plan, steps, sheet.catalog, trace.unparsed)
+        verdict = with_ceiling(verdict, "plan_success", sheet.record, trace)
+        return key.score(state, verdict, plan, trace, sheet=sheet, plan_length=len(steps))
 
     return score

@@ -1,6 +1,7 @@
 """What the Inspect scorers share: finding a sample's gold, and writing a verdict as a score."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from inspect_ai.scorer import Metric, Score, mean, stderr
@@ -12,17 +13,20 @@ from sage_bench.datasets.prediction import ANSWER_KEY, INTERRUPTED, TRACE_KEY, A
 from sage_bench.datasets.records import Record
 from sage_bench.datasets.text import request_hash
 from sage_bench.errors import UserError
+from sage_bench.scorers.answer_sheet import AnswerSheet, log_gold
 from sage_bench.scorers.verdict import Verdict
 
 
 class AnswerKey:
-    """Gold comes from the source and not from the log, so `inspect score` applies corrected labels."""
+    """With a corpus the gold comes from it, corrections included. Without, it comes from the log."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus | None) -> None:
         self.corpus = corpus
-        self._records = {record.sample_id: record for record in corpus.records}
+        self._records = {record.sample_id: record for record in corpus.records} if corpus else {}
 
     def record(self, state: TaskState) -> Record:
+        if self.corpus is None:
+            return AnswerSheet.from_log(state).record
         record = self._records.get(str(state.sample_id))
         if record is None or request_hash(record.instruction) != state.metadata.get("request_hash"):
             raise UserError(
@@ -30,10 +34,25 @@ class AnswerKey:
             )
         return record
 
+    def sheet(self, state: TaskState, named: Iterable[str] = (), whole: bool = False) -> AnswerSheet:
+        """`named` are the answer's tools that the judge looks up; `whole` keeps their parameters."""
+        if self.corpus is None:
+            return AnswerSheet.from_log(state)
+        return AnswerSheet.of(self.record(state), self.corpus, named, whole)
+
     def score(
-        self, state: TaskState, verdict: Verdict, answer: Answer, trace: Trace, **details: Any
+        self,
+        state: TaskState,
+        verdict: Verdict,
+        answer: Answer,
+        trace: Trace,
+        *,
+        sheet: AnswerSheet | None = None,
+        **details: Any,
     ) -> Score:
-        record = self.record(state)
+        sheet = sheet or self.sheet(state)
+        log_gold(sheet.model_dump(mode="json", exclude_defaults=True))
+        record = sheet.record
         flags = {name: float(getattr(trace, name)) for name in ("unparsed", "truncated", "train_overlap")}
         remarks = [name for name, raised in flags.items() if raised] + trace.notes
         metadata = {
@@ -41,7 +60,7 @@ class AnswerKey:
             "confused": verdict.confused,
             "category": record.category,
             "tags": record.tags,
-            "data_version": self.corpus.fingerprint,
+            "data_version": sheet.data_version,
             **trace.model_dump(include={"model_calls", "tokens", "notes", "decoding"}),
             **details,
         }

@@ -12,6 +12,7 @@ from sage_bench.datasets.families import look_alike
 from sage_bench.datasets.load import load_corpus
 from sage_bench.datasets.prediction import MRR_DEPTH, Trace
 from sage_bench.datasets.records import Need, Record, as_needs
+from sage_bench.scorers.ceiling import with_ceiling
 from sage_bench.scorers.scoring import AnswerKey, mean_and_error, tool_ids_of
 from sage_bench.scorers.verdict import Verdict, code_list
 
@@ -85,15 +86,18 @@ def gold_in_train(gold: Collection[str], in_train: set[str]) -> Literal["all", "
 
 
 @scorer(metrics={"*": mean_and_error()})
-def selection_scorer(source: str = "sage", catalog: str | None = None, top_k: int = 5) -> Scorer:
-    """Scores a ranking against the gold of `source`."""
-    key = AnswerKey(load_corpus("tool_selection", source, catalog))
-    in_train = train_tools(key.corpus.records)
+def selection_scorer(source: str | None = "sage", catalog: str | None = None, top_k: int = 5) -> Scorer:
+    """Scores a ranking against the gold of `source`, or with None against that in the log."""
+    key = AnswerKey(load_corpus("tool_selection", source, catalog) if source else None)
+    in_train = train_tools(key.corpus.records if key.corpus else ())
 
     async def score(state: TaskState, target: Target) -> Score:
         ranking, trace = tool_ids_of(state)
-        gold = key.record(state).gold_tools
-        verdict = judge_selection(ranking, key.record(state).needs, top_k, key.corpus.catalog, trace)
-        return key.score(state, verdict, ranking, trace, gold_in_train=gold_in_train(gold, in_train))
+        sheet = key.sheet(state, ranking[:1])
+        record = sheet.record
+        sheet.gold_in_train = sheet.gold_in_train or gold_in_train(record.gold_tools, in_train)
+        verdict = judge_selection(ranking, record.needs, top_k, sheet.catalog, trace)
+        verdict = with_ceiling(verdict, "top1", record, trace)
+        return key.score(state, verdict, ranking, trace, sheet=sheet, gold_in_train=sheet.gold_in_train)
 
     return score

@@ -19,7 +19,7 @@ from sage_bench.solvers.models.checkpoint import training_requests
 from sage_bench.solvers.posing import Bench
 from sage_bench.solvers.problem import Problem
 from sage_bench.solvers.prompts import answer_text
-from sage_bench.solvers.trace import tracing
+from sage_bench.solvers.trace import trace, tracing
 
 _bench: ContextVar[Bench] = ContextVar("bench")
 
@@ -44,17 +44,17 @@ def current_bench() -> Bench:
 @contextmanager
 def recording(state: TaskState) -> Iterator[Trace]:
     """Trace the block, and leave the trace for the scorer even if one of Inspect's limits ends it."""
-    with tracing() as trace:
+    with tracing() as record:
         try:
-            yield trace
+            yield record
         except LimitExceededError:
-            trace.note("budget_reached")
+            record.note("budget_reached")
             raise
         except anyio.get_cancelled_exc_class():
-            trace.note(INTERRUPTED)
+            record.note(INTERRUPTED)
             raise
         finally:
-            state.store.set(TRACE_KEY, trace.model_dump(exclude_defaults=True))
+            state.store.set(TRACE_KEY, record.model_dump(exclude_defaults=True))
 
 
 def was_trained_on(bench: Bench, state: TaskState, trace: Trace) -> bool:
@@ -69,10 +69,10 @@ def as_solver(method: Callable[[Problem], Answer | Awaitable[Answer]]) -> Solver
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         bench = current_bench()
         problem = bench.problem(str(state.sample_id), state.epoch)
-        with recording(state) as trace:
+        with recording(state) as record:
             result = method(problem)
             answer = _checked(await result if inspect.isawaitable(result) else result, problem, bench)
-            trace.train_overlap = was_trained_on(bench, state, trace)
+            record.train_overlap = was_trained_on(bench, state, record)
         state.store.set(ANSWER_KEY, answer)
         state.output = ModelOutput.from_content(
             str(state.model), "null" if answer is None else answer_text(answer)
@@ -85,15 +85,26 @@ def as_solver(method: Callable[[Problem], Answer | Awaitable[Answer]]) -> Solver
 
 def method_solver(choose: Callable[[Bench], Method]) -> Solver:
     """Builds its method on the first sample, so that a solver which `--solver` replaces costs nothing."""
-    built: WeakKeyDictionary[Bench, Solve] = WeakKeyDictionary()
+    built: WeakKeyDictionary[Bench, Solver] = WeakKeyDictionary()
 
-    def solve(problem: Problem) -> Awaitable[Answer]:
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
         bench = current_bench()
         if bench not in built:
-            built[bench] = choose(bench).build(bench.setup)
-        return built[bench](problem)
+            built[bench] = as_solver(_built(choose(bench), bench))
+        return await built[bench](state, generate)
 
-    return as_solver(solve)
+    return solve
+
+
+def _built(method: Method, bench: Bench) -> Solve:
+    bench.pool_size = method.pool_size
+    solve, asks_model = method.build(bench.setup), method.max_model_calls(len(bench.corpus.catalog)) > 0
+
+    def marked(problem: Problem) -> Awaitable[Answer]:
+        trace().has_ceiling = asks_model
+        return solve(problem)
+
+    return marked
 
 
 def _checked(answer: object, problem: Problem, bench: Bench) -> Answer:

@@ -71,7 +71,8 @@ class Method(BaseModel):
             return cls.model_validate(options)
         except ValidationError as error:
             keys, problem = first_fault(error)
-            raise UserError(f"Option {'.'.join(map(str, keys))!r} of {name}: {problem}") from None
+            where = f"Option {'.'.join(map(str, keys))!r}" if keys else "The options"
+            raise UserError(f"{where} of {name}: {problem}") from None
 
     @abstractmethod
     def build(self, setup: Setup) -> Solve:
@@ -80,6 +81,11 @@ class Method(BaseModel):
     def max_model_calls(self, candidates: int) -> int:
         """The most calls that one sample with so many candidates makes; 0 if the method needs no model."""
         return 0
+
+    @property
+    def pool_size(self) -> int | None:
+        """How many tools the task should offer with a timing sample that has none, if any."""
+        return None
 
     def max_fitting_calls(self, candidates: int) -> int:
         """The most calls that learning from the train split makes, once in a run."""

@@ -5,18 +5,23 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sage_bench.datasets.corpus import Corpus
-from sage_bench.datasets.records import Record, search_query
+from sage_bench.datasets.records import Record, TimingRecord, search_query
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.datasets.stress.conditions import Wording, posed_requests
-from sage_bench.datasets.stress.pools import Candidates, Distractors, candidate_pool
+from sage_bench.datasets.stress.pools import Candidates, Distractors, candidate_pool, family_pool, shuffled
 from sage_bench.errors import UserError, unknown_choice
+from sage_bench.routing.index import Index
 from sage_bench.solvers.method import Setup
 from sage_bench.solvers.problem import Problem
+from sage_bench.solvers.retrievers import BM25
 
 
 @dataclass(eq=False)
 class Bench:
-    """`selected` are the records to solve. Methods never get this object, since it holds the gold."""
+    """`selected` are the records to solve. Methods never get this object, since it holds the gold.
+
+    With a `pool_size`, a timing sample that has no tools of its own gets a pool of whole families.
+    """
 
     corpus: Corpus
     selected: Sequence[Record]
@@ -26,6 +31,7 @@ class Bench:
     seed: int = 0
     wording: Wording = "original"
     typos: float = 0
+    pool_size: int | None = None
 
     def __post_init__(self) -> None:
         size, source = len(self.corpus.catalog), self.corpus.source
@@ -67,6 +73,8 @@ class Bench:
         """With the clean request, since a method that is fitted learns from clean data."""
         catalog = self.corpus.catalog
         pool = candidate_pool(record, catalog, self.candidates, self.distractors, self.seed)
+        if pool is None and self.pool_size and isinstance(record, TimingRecord):
+            pool = self._timing_pool(record, self.pool_size)
         # In a drawn pool, only the gold would have a definition of its own, which would give it away.
         own = {tool.tool_id: tool for tool in record.tools} if self.candidates == "sample" else {}
         return Problem(
@@ -77,3 +85,21 @@ class Bench:
             top_k=self.top_k,
             seed=stable_seed("method", self.seed, record.sample_id, epoch),
         )
+
+    def _timing_pool(self, record: TimingRecord, size: int) -> list[str]:
+        """For both classes, the families of one category that are nearest to the request, a needed one first.
+
+        Drawn from several categories, a needed family that the keywords missed would stand out.
+        """
+        catalog, query = self.corpus.catalog, search_query(record.instruction, record.history)
+        needed = record.gold_tools or [i for i in [record.ground_truth.about] if i and i in catalog]
+        ranked = [catalog[hit.tool_id] for hit in self._keywords.search(query, len(catalog))]
+        category = catalog[needed[0]].category if needed else record.category
+        category = category if any(tool.category == category for tool in ranked) else ranked[0].category
+        ranked.sort(key=lambda tool: tool.category != category)
+        pool = family_pool(needed, (tool.tool_id for tool in ranked), catalog, size)
+        return shuffled(pool, stable_seed(self.seed, record.sample_id))
+
+    @cached_property
+    def _keywords(self) -> Index:
+        return BM25().index(self.corpus.catalog)

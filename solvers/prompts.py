@@ -20,6 +20,10 @@ Tools:
 
 Reply with a JSON list of up to {count} tool ids from above, the best first, and nothing else."""
 
+SELECT_NATIVE = """\
+Serve the user's request by calling tools now: one call for each thing that it asks for, all in this reply. \
+Call the tool that does the job itself, and where an input is unknown, pass a placeholder."""
+
 DFSDT_NEXT = """\
 We are gathering the tools that a request needs, one at a time.
 

@@ -21,6 +21,7 @@ from sage_bench.solvers.selection.adaptive import Adaptive
 from sage_bench.solvers.selection.dfsdt import Dfsdt
 from sage_bench.solvers.selection.gorilla import Gorilla
 from sage_bench.solvers.selection.llm import LlmSelection
+from sage_bench.solvers.selection.native import NativeSelection
 from sage_bench.solvers.selection.random import RandomSelection
 from sage_bench.solvers.selection.two_stage import TwoStageSelection
 from sage_bench.solvers.timing.hybrid import HybridTiming
@@ -39,6 +40,7 @@ METHODS: dict[Challenge, dict[str, type[Method]]] = {
         "llm": LlmSelection,
         "dfsdt": Dfsdt,
         "adaptive": Adaptive,
+        "native": NativeSelection,
         "random": RandomSelection,
     },
     "timing": {

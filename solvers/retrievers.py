@@ -225,6 +225,9 @@ def choose_retriever(choice: str | Mapping[str, Any] | Retriever) -> Retriever:
 
 
 RetrieverOption = Annotated[Retriever, BeforeValidator(choose_retriever), Field(default_factory=BM25)]
+OptionalRetriever = Annotated[
+    Retriever | None, BeforeValidator(lambda given: given and choose_retriever(given))
+]
 
 
 def retriever(name: str, catalog: Catalog, **options: Any) -> Index:

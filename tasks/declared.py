@@ -12,7 +12,8 @@ from sage_bench.errors import unknown_choice
 
 @dataclass(frozen=True)
 class Declaration:
-    """A task is the function NAME in `tasks/NAME.py`. One with no `method` has a `max_model_calls` there too.
+    """A task is the function NAME in `tasks/NAME.py`, which also has its `VERSION` and its `scorer`, and a
+    `max_model_calls` if the task has no `method`.
 
     A table may lead with any of `headlines`, the first by default. Each is a mean, so runs can be paired on
     it. `columns` are those of the main table, if they differ. `model_headline` compares models, where the
@@ -20,6 +21,7 @@ class Declaration:
     """
 
     title: str
+    scorer: str
     headlines: tuple[str, ...]
     columns: tuple[str, ...] = ()
     target: float | None = None
@@ -30,9 +32,12 @@ class Declaration:
 
 
 DECLARED = {
-    "timing": Declaration("Timing", ("accuracy",), ("accuracy", "precision", "recall", "f1"), 0.95, 0.5),
+    "timing": Declaration(
+        "Timing", "timing_scorer", ("accuracy",), ("accuracy", "precision", "recall", "f1"), 0.95, 0.5
+    ),
     "tool_selection": Declaration(
         "Selection",
+        "selection_scorer",
         ("top_k", "top1", "mrr", "recall_at_k", "complete_at_k", "ndcg_at_k"),
         ("top_k", "top1", "mrr"),
         target=0.95,
@@ -40,18 +45,22 @@ DECLARED = {
     ),
     "planning": Declaration(
         "Planning",
+        "planning_scorer",
         ("plan_success", "sequence_match", "step_accuracy", "tool_f1"),
         ("plan_success", "step_accuracy", "tool_f1"),
         target=0.9,
     ),
-    "agent": Declaration("Agent", ("success",), solver_parameters=("retriever", "top_k", "budget", "mode")),
-    "ladder": Declaration(
-        "Ladder", ("success", "partial"), ("success", "partial", "harm"), reads_records=False
+    "agent": Declaration(
+        "Agent", "agent_scorer", ("success",), solver_parameters=("retriever", "top_k", "budget", "mode")
     ),
-    "bfcl": Declaration("BFCL", ("official", "strict"), reads_records=False),
-    "acebench": Declaration("ACEBench", ("official", "strict"), reads_records=False),
-    "wildtool": Declaration("WildToolBench", ("official", "strict"), reads_records=False),
+    "ladder": Declaration(
+        "Ladder", "ladder_scorer", ("success", "partial"), ("success", "partial", "harm"), reads_records=False
+    ),
+    "bfcl": Declaration("BFCL", "bfcl_scorer", ("official", "strict"), reads_records=False),
+    "acebench": Declaration("ACEBench", "acebench_scorer", ("official", "strict"), reads_records=False),
+    "wildtool": Declaration("WildToolBench", "wildtool_scorer", ("official", "strict"), reads_records=False),
 }
+
 TASKS = tuple(DECLARED)
 TITLES = {name: task.title for name, task in DECLARED.items()}
 HEADLINES = {name: task.headlines for name, task in DECLARED.items()}

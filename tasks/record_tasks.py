@@ -7,6 +7,7 @@ from typing import Any
 
 from inspect_ai import Task
 from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.model import ChatMessageSystem, ChatMessageUser
 from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Solver
 
@@ -18,6 +19,7 @@ from sage_bench.datasets.stress.pools import own_pool
 from sage_bench.datasets.text import request_hash
 from sage_bench.scorers.correctness import is_right
 from sage_bench.solvers.as_inspect import pose_problem
+from sage_bench.solvers.models.conversation import as_messages
 from sage_bench.solvers.posing import Bench
 from sage_bench.solvers.registry import SOLVERS
 from sage_bench.solvers.remedies.registry import WrapperChoice, choose_wrapped, wrapped
@@ -105,10 +107,15 @@ def split_label(split: str | list[str]) -> str:
 
 def _sample(bench: Bench, record: Record) -> Sample:
     """The target is for readers of the log. The metadata holds nothing that hints at it."""
-    gold = record.ground_truth.should_call_tool if isinstance(record, TimingRecord) else record.gold_tools
+    gold: object = [need if len(need) > 1 else need[0] for need in record.needs]
+    if isinstance(record, TimingRecord):
+        gold = record.ground_truth.should_call_tool
+    request = bench.request(record)
+    system = [ChatMessageSystem(content=turn.content) for turn in record.history if turn.role == "system"]
+    turns = [*system, *as_messages(record.history), ChatMessageUser(content=request)]
     return Sample(
         id=record.sample_id,
-        input=bench.request(record),
+        input=turns if record.history else request,
         target=json.dumps(gold, ensure_ascii=False),
         metadata={
             "group": record.group or record.sample_id,

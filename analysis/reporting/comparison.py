@@ -15,6 +15,7 @@ from sage_bench.analysis.reporting.measures import TARGET_K, score_name
 from sage_bench.analysis.reporting.results import Result
 from sage_bench.analysis.running.run_spec import digest, spelled, task_defaults
 from sage_bench.datasets.external.wildtool.dialogues import EXAMPLES
+from sage_bench.datasets.records import as_needs
 from sage_bench.tasks.declared import COLUMNS, DECLARED, HEADLINES, TARGETS, TASKS, TITLES
 
 T = TypeVar("T")
@@ -152,9 +153,13 @@ class Comparison:
             or "distractors" in self.first.conditions
         ):
             return {}
-        golds = [len(set(json.loads(a.target))) for a in fullest.attempts if a.target.endswith("]")]
+        golds = [_accepted_count(a.target) for a in fullest.attempts if a.target.endswith("]")]
         depths = {"top1": 1, "top_k": self.settings["top_k"]} if golds else {}
         return {name: fmean(_hit_chance(size, gold, k) for gold in golds) for name, k in depths.items()}
+
+
+def _accepted_count(target: str) -> int:
+    return len({tool_id for need in as_needs(json.loads(target)) for tool_id in need})
 
 
 def _hit_chance(size: int, gold: int, k: int) -> float:

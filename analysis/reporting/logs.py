@@ -33,7 +33,7 @@ def read_logs(log_dir: Path) -> Logs:
     if not log_dir.is_dir():
         raise UserError(f"{log_dir} is not a folder.")
     found, set_aside = [], []
-    for path in sorted([*log_dir.rglob("*.eval"), *log_dir.rglob("????-??-??T*.json")]):
+    for path in log_files(log_dir):
         name = path.relative_to(log_dir).as_posix()
         try:
             found.append(_read(path, name))
@@ -47,6 +47,19 @@ def read_logs(log_dir: Path) -> Logs:
     results = _without_reruns(found, set_aside)
     _label_models(results)
     return Logs(results, set_aside)
+
+
+def log_files(folder: Path) -> list[Path]:
+    return sorted([*folder.rglob("*.eval"), *folder.rglob("????-??-??T*.json")])
+
+
+def task_of(log: EvalLog) -> str:
+    metadata, task = log.eval.metadata or {}, log.eval.task.rpartition("/")[2]
+    if task not in TASKS:
+        task = metadata.get("challenge", task)
+    if "sage_bench" not in metadata or task not in TASKS:
+        raise UserError(f"{log.eval.task} is not a SAGE-Bench task.")
+    return task
 
 
 def _without_reruns(found: Sequence[Result], set_aside: list[tuple[str, str]]) -> list[Result]:
@@ -91,11 +104,7 @@ def _label_models(results: Sequence[Result]) -> None:
 def _read(path: Path, name: str) -> Result:
     log = read_eval_log(path.resolve(), header_only=True)
     spec, metadata = log.eval, log.eval.metadata or {}
-    task = spec.task.rpartition("/")[2]
-    if task not in TASKS:
-        task = metadata.get("challenge", task)
-    if "sage_bench" not in metadata or task not in TASKS:
-        raise UserError(f"{spec.task} is not a SAGE-Bench task.")
+    task = task_of(log)
     samples = read_eval_log_sample_summaries(log.location)
     if log.invalidated:
         raise UserError("Some of its samples were invalidated. Run it again.")
@@ -118,6 +127,8 @@ def _read(path: Path, name: str) -> Result:
         options["wrapper"] = args["wrapper"]
     if (spec.config.epochs or 1) > 1:
         options["epochs"] = spec.config.epochs
+    if (ran := metadata.get("rescored_from", {}).get("task_version", spec.task_version)) != spec.task_version:
+        options["run_under_version"] = ran  # Its prompts and pools were that version's.
     if not uses_model and "weights" in metadata:
         options["weights"] = metadata["weights"]
     return Result(

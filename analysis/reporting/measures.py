@@ -10,6 +10,7 @@ WARNINGS = ("unparsed", "truncated", "train_overlap")
 
 _NAMES = {
     "top1": "Top-1",
+    "top1_under_ceiling": "Top-1 under ceiling",
     "top_k": "Top-{k}",
     "recall_at_k": "Recall@{k}",
     "complete_at_k": "Complete@{k}",

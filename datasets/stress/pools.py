@@ -1,6 +1,7 @@
 """The candidate tools of a sample."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -71,3 +72,19 @@ def lookalike_pool(gold: Iterable[str], catalog: Catalog, size: int, seed: int) 
             break
         pool += family
     return pool
+
+
+def family_pool(needed: Iterable[str], nearest: Iterable[str], catalog: Catalog, size: int) -> list[str]:
+    """Whole families up to `size` tools or more: those of the `needed` ones, then those of the `nearest`."""
+    family_of = _family_of(catalog)
+    pool = dict.fromkeys(member for tool_id in needed for member in family_of[tool_id])
+    for tool_id in nearest:
+        if len(pool) >= size:
+            break
+        pool |= dict.fromkeys(family_of[tool_id])
+    return list(pool)
+
+
+@lru_cache(maxsize=4)
+def _family_of(catalog: Catalog) -> dict[str, list[str]]:
+    return {tool_id: family for family in families(catalog) for tool_id in family}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
@@ -13,6 +14,7 @@ from sage_bench.datasets.external.transcript import TRANSCRIPT_KEY, Reply, Trans
 from sage_bench.datasets.external.wildtool.dialogues import DialogueTask
 from sage_bench.datasets.readers.formats.call_syntax import write_call_list
 from sage_bench.errors import UserError
+from sage_bench.scorers.answer_sheet import log_gold, logged_gold
 from sage_bench.scorers.external.acebench import verdicts as acebench
 from sage_bench.scorers.external.averages import acebench_averages, bfcl_averages, wildtool_averages
 from sage_bench.scorers.external.bfcl import verdicts as bfcl
@@ -27,10 +29,8 @@ _NO_REPLY = Fault("format", "one of Inspect's limits ended the sample before the
 @scorer(metrics=[{"*": mean_and_error()}, bfcl_averages()])
 def bfcl_scorer() -> Scorer:
     def judge(state: TaskState, transcript: Transcript) -> DualVerdict:
-        category, name = state.metadata["category"], str(state.sample_id)
-        return bfcl.judge(
-            bfcl_data.entries(category)[name], bfcl_data.gold_answers(category)[name], transcript
-        )
+        entry, gold = _entry_and_gold(state, bfcl_data.entries, bfcl_data.gold_answers)
+        return bfcl.judge(bfcl_data.BfclEntry.model_validate(entry), gold, transcript)
 
     return _scoring(judge)
 
@@ -38,9 +38,8 @@ def bfcl_scorer() -> Scorer:
 @scorer(metrics=[{"*": mean_and_error()}, acebench_averages()])
 def acebench_scorer(language: acebench_data.Language = "en") -> Scorer:
     def judge(state: TaskState, transcript: Transcript) -> DualVerdict:
-        category, name = state.metadata["category"], str(state.sample_id)
-        entry = acebench_data.entries(category, language)[name]
-        return acebench.judge(entry, acebench_data.gold_answers(category, language)[name], transcript)
+        entry, gold = _entry_and_gold(state, acebench_data.entries, acebench_data.gold_answers, language)
+        return acebench.judge(acebench_data.AceEntry.model_validate(entry), gold, transcript)
 
     return _scoring(judge, "official_process", "strict_process")
 
@@ -51,6 +50,17 @@ def wildtool_scorer() -> Scorer:
         return wildtool.judge(DialogueTask.model_validate(state.metadata["task"]), transcript.replies)
 
     return _scoring(judge)
+
+
+def _entry_and_gold(
+    state: TaskState, entries: Callable[..., Any], answers: Callable[..., Any], *language: str
+) -> tuple[Any, Any]:
+    """The benchmarks are pinned, so the log's copy serves wherever there is one."""
+    if (logged := logged_gold()) is None:
+        where, name = (state.metadata["category"], *language), str(state.sample_id)
+        logged = {"entry": entries(*where)[name].model_dump(mode="json"), "gold": answers(*where)[name]}
+    log_gold(logged)
+    return logged["entry"], logged["gold"]
 
 
 def _scoring(judge: Callable[[TaskState, Transcript], DualVerdict], *measures: str) -> Scorer:

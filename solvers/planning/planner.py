@@ -30,7 +30,9 @@ class ShortlistingPlanner(Method):
         text = focus or problem.request
         rankings = [index.search(query, self.max_tools, problem.mask) for query in (text, *clauses(text))]
         merged = dict.fromkeys(hit.tool_id for hit in chain.from_iterable(zip(*rankings, strict=True)))
-        return problem.candidates(list(merged)[: self.max_tools])
+        shown = list(merged)[: self.max_tools]
+        trace().show(shown)
+        return problem.candidates(shown)
 
 
 async def ask_for_steps(prompt: str, tools: Sequence[Tool]) -> list[str] | None:

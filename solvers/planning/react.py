@@ -32,6 +32,9 @@ class React(ShortlistingPlanner):
             episode = await ToolLoop(
                 problem, prompts.REACT, budget, self.mode, index if searching else None
             ).run()
+            if searching:
+                trace().show(episode.shown)
+                trace().searches = (trace().searches or 0) + episode.searches
             return [outcome.tool_id for outcome in episode.outcomes if outcome.succeeded]
 
         return solve

@@ -25,6 +25,10 @@ class Wrapper(Method):
     def fitted(self) -> bool:  # type: ignore[override]
         return self.method.fitted
 
+    @property
+    def pool_size(self) -> int | None:
+        return self.method.pool_size
+
     def max_fitting_calls(self, candidates: int) -> int:
         return self.method.max_fitting_calls(candidates)
 

@@ -23,6 +23,7 @@ def retrieve(index: Index, problem: Problem, size: int) -> tuple[list[Tool], lis
     """The shortlist, which is recorded, and a ranking deep enough to fall back on."""
     ranking = index.ranking(problem, max(size, problem.depth))
     trace().shortlist = ranking[:size]
+    trace().show(ranking[:size])
     return problem.candidates(ranking[:size]), ranking
 
 

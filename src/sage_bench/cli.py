@@ -6,6 +6,7 @@ import click
 
 from sage_bench.commands.data import data
 from sage_bench.commands.report import report
+from sage_bench.commands.rescore import rescore
 from sage_bench.commands.run import run
 from sage_bench.commands.score import score
 from sage_bench.commands.tools import tools
@@ -21,7 +22,7 @@ class _PlainErrors(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_PlainErrors, commands=[run, report, tools, data, score, train])
+@click.group(cls=_PlainErrors, commands=[run, report, rescore, tools, data, score, train])
 @click.version_option(package_name="sage-bench")
 def main() -> None:
     """Find where a model's tool use fails: timing, selection or planning."""

@@ -53,7 +53,15 @@ def raised_warnings(comparison: Comparison) -> list[str]:
 
 
 def _main_metrics(comparison: Comparison) -> list[str]:
-    return [*comparison.columns, *raised_warnings(comparison)]
+    return [*comparison.columns, *_ceiling_metrics(comparison), *raised_warnings(comparison)]
+
+
+def _ceiling_metrics(comparison: Comparison) -> list[str]:
+    """They stand beside the score as soon as a retriever hid a tool from one model."""
+    results = comparison.results
+    if all(value == 1 for result in results for value in result.values("ceiling").values()):
+        return []
+    return ["ceiling", *{name for r in results for name in r.metrics if name.endswith("_under_ceiling")}]
 
 
 def main_table(comparison: Comparison) -> Table:
@@ -81,6 +89,7 @@ def main_table(comparison: Comparison) -> Table:
     notes = [
         target and f"Gap: points from the target, {target[1]:.0%} in {comparison.score_name(target[0])}.",
         against_best and f"p: adjusted, against the best in {comparison.score_name(lead)}.",
+        "ceiling" in metrics and "Ceiling: the model was shown every tool that it needed.",
         *(_WARNING_NOTES[name] for name in metrics if name in WARNINGS),
         any(not result.complete for result in comparison.results)
         and f"{INCOMPLETE} Incomplete: the scores cover only the scored samples, and the run is not ranked.",

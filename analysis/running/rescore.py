@@ -1,0 +1,96 @@
+"""Scoring finished logs again, by today's rules, with no model."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+from inspect_ai import score
+from inspect_ai.event import InfoEvent
+from inspect_ai.log import EvalLog, EvalSample, read_eval_log, write_eval_log
+from inspect_ai.scorer import Scorer
+
+from sage_bench import __version__
+from sage_bench.analysis.reporting.logs import log_files, task_of
+from sage_bench.errors import UserError
+from sage_bench.scorers.answer_sheet import GOLD_EVENT
+from sage_bench.tasks.declared import DECLARED, task_module
+
+SUFFIX = "-rescored"
+
+
+def rescoring_targets(given: Sequence[Path], overwrite: bool) -> Iterator[tuple[Path, Path]]:
+    """Each log, and where its new scores go. Inspect would take a copy inside a run's folder for a retry."""
+    for path in given:
+        if not path.exists():
+            raise UserError(f"{path} does not exist.")
+        logs = log_files(path) if path.is_dir() else [path]
+        if not logs:
+            raise UserError(f"{path} holds no Inspect log.")
+        folder = path.resolve() if path.is_dir() else path.resolve().parent
+        copies = folder.with_name(folder.name + SUFFIX)
+        for log in logs:
+            within = log.relative_to(path) if path.is_dir() else log.name
+            yield log, log if overwrite else copies / within
+
+
+def rescore(path: Path, out: Path, from_source: bool = False, **data: str | None) -> EvalLog:
+    """With `from_source`, or a `source` or `catalog` in `data`, the gold is read from the data again."""
+    try:
+        log = read_eval_log(path)
+    except (ValueError, KeyError, OSError, BadZipFile) as error:
+        raise UserError(f"It could not be read: {error}") from error
+    task, samples, before = task_of(log), log.samples or [], log.results
+    # Inspect would score a provider's error as a wrong answer.
+    log.samples = [sample for sample in samples if not sample.error]
+    if not log.samples:
+        raise UserError("It has no finished sample.")
+    given = {name: value for name, value in data.items() if value}
+    has_gold = all(map(_holds_gold, log.samples))
+    scorer = _scorer(log, task, given if from_source or given or not has_gold else {"source": None})
+    roles, log.eval.model_roles = log.eval.model_roles, None  # Loading them would ask for their keys.
+    log = score(log, scorer, model="none/none", action="overwrite", display="none", copy=False)
+    log.eval.model_roles = roles
+    _mark(log, task)
+    log.samples = samples
+    if log.results:
+        log.results.total_samples = before.total_samples if before else len(samples)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    draft = out.with_name(f".{os.getpid()}{out.suffix}")
+    write_eval_log(log, draft)
+    draft.replace(out)
+    return log
+
+
+def _holds_gold(sample: EvalSample) -> bool:
+    return any(isinstance(event, InfoEvent) and event.source == GOLD_EVENT for event in sample.events)
+
+
+def _scorer(log: EvalLog, task: str, changes: dict[str, Any]) -> Scorer:
+    """The task's own scorer, with the options that the log gives it."""
+    name = DECLARED[task].scorer
+    create = getattr(task_module(task), name)
+    logged = [each.options or {} for each in log.eval.scorers or () if each.name.rpartition("/")[2] == name]
+    options = (logged[-1] if logged else {}) | (changes if DECLARED[task].reads_records else {})
+    if options.get("source", "") is None and "source" not in changes:
+        # The log was last scored from itself.
+        options |= {key: log.eval.task_args.get(key) for key in ("source", "catalog") if key not in changes}
+    scorer: Scorer = create(**options)
+    return scorer
+
+
+def _mark(log: EvalLog, task: str) -> None:
+    metadata = log.eval.metadata or {}
+    origin = {"task_version": log.eval.task_version} | {
+        name: metadata.get(name) for name in ("sage_bench", "data_version")
+    }
+    scores = [each for sample in log.samples or () for each in (sample.scores or {}).values()]
+    data_version = (scores[0].metadata or {}).get("data_version", origin["data_version"])
+    log.eval.metadata = {
+        "rescored_from": origin,
+        **metadata,
+        "sage_bench": __version__,
+        "data_version": data_version,
+    }
+    log.eval.task_version = task_module(task).VERSION
