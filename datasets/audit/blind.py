@@ -7,12 +7,15 @@ from pydantic import BaseModel
 
 from sage_bench.datasets.audit.findings import Finding, judged, none_of, skipped
 from sage_bench.datasets.audit.rewordings import COVERED_SPLITS
+from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.readers.files import jsonl_rows
 from sage_bench.datasets.records import Challenge, Record
 from sage_bench.datasets.stress.conditions import Wording
+from sage_bench.datasets.tool import Effect
 
 BLIND_FILE = "blind_check.jsonl"
+EFFECTS_FILE = "effect_check.jsonl"
 MIN_AGREEMENT = 0.95
 
 
@@ -71,3 +74,36 @@ def _agreement(name: str, ours: Sequence[BlindAnswer], records: Sequence[Record]
     )
     unsettled = [a.sample_id for a in ours if (a.flag or not a.agrees) and not (a.mended or a.review)]
     yield none_of(f"{name} doubts left open", unsettled, len(ours), "blind answers")
+
+
+class EffectLabels(BaseModel):
+    """A tool's effect by its labeller, and by a checker who had not seen that. `mended` explains a change."""
+
+    tool_id: str
+    label: Effect
+    blind: Effect
+    hesitated: bool = False
+    mended: str = ""
+    metadata: dict[str, str] = {}
+
+
+def effect_findings(folder: Path, catalog: Catalog) -> Iterator[Finding]:
+    if not (folder / EFFECTS_FILE).is_file():
+        yield skipped("effect agreement", EFFECTS_FILE)
+        return
+    found = {}
+    for row in jsonl_rows(folder / EFFECTS_FILE):
+        with row.blamed():
+            labels = EffectLabels.model_validate(row.value)
+        if labels.tool_id in catalog:
+            found[labels.tool_id] = labels
+    agreed = sum(each.label == each.blind for each in found.values())
+    yield judged(
+        "effect agreement",
+        agreed >= MIN_AGREEMENT * len(catalog),
+        f"{agreed:,} of {len(catalog):,} (at least {MIN_AGREEMENT:.0%}); "
+        f"{sum(each.hesitated for each in found.values())} with hesitation, "
+        f"{sum(bool(each.mended) for each in found.values())} mended",
+    )
+    changed = [i for i, each in found.items() if catalog[i].effect != each.label and not each.mended]
+    yield none_of("effects changed without a note", changed, len(found), "tools")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sage_bench.datasets.audit import design, integrity, repetition
 from sage_bench.datasets.audit.balance import balance
-from sage_bench.datasets.audit.blind import BLIND_FILE, blind_findings, read_blind_answers
+from sage_bench.datasets.audit.blind import BLIND_FILE, blind_findings, effect_findings, read_blind_answers
 from sage_bench.datasets.audit.findings import Finding, judged, skipped
 from sage_bench.datasets.audit.probes.planning import planning_shortcuts
 from sage_bench.datasets.audit.probes.selection import SearchFor, keyword_search, selection_shortcuts
@@ -54,6 +54,7 @@ def audit_folder(folder: Path, search_for: SearchFor) -> Iterator[Finding]:
     else:
         yield skipped("counts and make-up", "the bundled data")
     yield integrity.invalid_examples(catalog)
+    yield from effect_findings(folder, catalog)
     yield from repetition.description_findings(catalog)
     yield repetition.leaks(corpora)
     for corpus in corpora:

@@ -12,7 +12,12 @@ from sage_bench.datasets.tool import FREE_TEXT, Parameter, Tool
 # A leading article or hash, spacing, quotes, a final stop, and hyphens and commas that are not in a number.
 _DECORATION = re.compile(r"^(?:the|an?|my|our)\s|^#|[\s'’\"()]|\.$|(?<=[^\W\d])[,-]|[,-](?!\d)")
 _PHONE = re.compile(r"(?<![a-z])(?:phone|fax)(?:_number)?$")
-_PLACE = re.compile(r"city|town|location|place|address|origin|destination|region|area")
+_PLACE = re.compile(r"(?:^|_)(?:city|town|location|place|address|origin|destination|region|area)(?:_name)?$")
+_NO_PLACE = re.compile(r"(?:^|_)(?:e_?mail|ip|ipv[46]|mac|wallet|web|url|file|host|server|memory)_")
+# Email addresses, links, paths and network addresses, in which every sign counts.
+_LOCATOR = re.compile(r"[^\s@]+@\S+|\w+://\S+|~?\.{0,2}/\S+|\d+(?:\.\d+){3}")
+# These, and codes such as eu-west-1, name a second thing and do not narrow down the first.
+_NO_QUALIFIER = re.compile(r"[@:;]|[a-z]\.[a-z]{2}|\d\.\d|[a-z]-\d")
 
 
 def has_trusted_schema(tool: Tool) -> bool:
@@ -54,6 +59,11 @@ def differing_argument(tool: Tool, given: Mapping[str, Any], gold: Mapping[str, 
             agree = _same_value(parameter, ours, theirs)
         if not agree:
             return parameter.name
+    if tool.own_schema:
+        unnamed = sorted((given.keys() | gold.keys()) - {parameter.name for parameter in tool.inputs})
+        return next(
+            (n for n in unnamed if not _same_value(Parameter(name="other"), given.get(n), gold.get(n))), None
+        )
     return None
 
 
@@ -81,9 +91,21 @@ def _same_value(parameter: Parameter, given: Any, gold: Any) -> bool:
         return given.casefold() == gold.casefold()
     if _PHONE.search(parameter.name):
         return re.sub(r"\D", "", given) == re.sub(r"\D", "", gold)
-    if _PLACE.search(parameter.name) and (", " in given) != (", " in gold):
-        given, gold = given.partition(", ")[0], gold.partition(", ")[0]
-    return _plain(given) == _plain(gold)
+    if _LOCATOR.fullmatch(gold):
+        return given.strip().rstrip("/").casefold() == gold.rstrip("/").casefold()
+    return _plain(given) == _plain(gold) or (_names_place(parameter) and _same_place(given, gold))
+
+
+def _names_place(parameter: Parameter) -> bool:
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", parameter.name).lower()
+    return bool(_PLACE.search(name)) and not _NO_PLACE.search(name)
+
+
+def _same_place(one: str, other: str) -> bool:
+    """The same but for qualifiers at the end of one, as in "Lyon, France"."""
+    short, long = sorted((one.split(", "), other.split(", ")), key=len)
+    agree = all(_plain(a) == _plain(b) for a, b in zip(short, long, strict=False))
+    return agree and not any(map(_NO_QUALIFIER.search, long[len(short) :]))
 
 
 def _plain(name: str) -> str:

@@ -33,6 +33,17 @@ def definition(record: Record, catalog: Catalog, tool_id: str) -> Tool:
     return next((tool for tool in record.tools if tool.tool_id == tool_id), None) or catalog[tool_id]
 
 
+def references(value: Any) -> list[tuple[int, str]]:
+    """The step and the output of each reference in a gold value, at any depth."""
+    if isinstance(value, dict | list):
+        return [
+            each
+            for item in (value.values() if isinstance(value, dict) else value)
+            for each in references(item)
+        ]
+    return [found] if (found := reference(value)) else []
+
+
 def resolved(arguments: Mapping[str, Any], done: Mapping[int, Outcome]) -> dict[str, Any]:
     """The arguments, with each reference replaced by the output of the step that it names."""
 

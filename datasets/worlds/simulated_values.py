@@ -4,6 +4,7 @@ import random
 from datetime import datetime, timedelta
 from typing import Any
 
+from sage_bench.datasets.schemas.keywords import limits_of
 from sage_bench.datasets.tool import FREE_TEXT, Parameter
 
 _EPOCH = datetime(2027, 1, 1)
@@ -19,7 +20,7 @@ _NONSENSE = {"integer": -999_999, "number": -999_999.0, "string": ""}
 
 
 def simulated_value(parameter: Parameter, seed: int) -> Any:
-    return _value(parameter.name, parameter.model_dump(), random.Random(seed))
+    return _value(parameter.name, parameter.model_dump() | limits_of(parameter.metadata), random.Random(seed))
 
 
 def nonsense_value(parameter: Parameter) -> Any:
@@ -35,14 +36,25 @@ def _value(name: str, schema: dict[str, Any], draw: random.Random) -> Any:
             # Most flags confirm an action, and a false one would rightly make an agent stop.
             return True
         case "integer":
-            return draw.randint(1, 60)
+            return draw.randint(*map(round, _range(schema, 1, 60)))
         case "number":
-            return round(draw.uniform(*_RANGES.get(name, (1, 100))), 2)
+            low, high = _range(schema, *_RANGES.get(name, (1, 100)))
+            return min(max(round(draw.uniform(low, high), 2), low), high)
         case "array":
             return [_value(name, schema.get("items") or {}, draw) for _ in range(2)]
         case "object":
             return {key: _value(key, child, draw) for key, child in (schema.get("properties") or {}).items()}
     return _string(name, schema.get("format"), draw)
+
+
+def _range(schema: dict[str, Any], low: float, high: float) -> tuple[float, float]:
+    """The declared bounds. A missing one is the usual one, unless that would cross the other."""
+    least, most = schema.get("minimum"), schema.get("maximum")
+    if least is None:
+        least = low if most is None or low < most else most - abs(most) / 2
+    if most is None:
+        most = high if high > least else least + abs(least) / 2
+    return min(least, most), most
 
 
 def _string(name: str, string_format: str | None, draw: random.Random) -> str:

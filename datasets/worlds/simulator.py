@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Mapping
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -14,7 +15,8 @@ from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.schemas.arguments import argument_error, has_trusted_schema, stated
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.datasets.tool import Tool
-from sage_bench.datasets.worlds.simulated_values import nonsense_value, simulated_value
+from sage_bench.datasets.worlds.simulated_results import first_moment, simulated_output
+from sage_bench.datasets.worlds.simulated_values import nonsense_value
 
 Fault = Literal["error", "timeout", "wrong_result"]
 FailureRate = float | Literal["reliability"]
@@ -22,6 +24,7 @@ FailureRate = float | Literal["reliability"]
 DEFAULT_LATENCY_MS = 200.0
 TIMEOUT_MS = 10_000.0
 
+_ALPHANUMERIC = re.compile("[a-z0-9]")
 _FAULT_MESSAGES = {"error": "503: the service is unavailable.", "timeout": "The call timed out."}
 
 
@@ -56,6 +59,8 @@ class Simulator:
         self._seed = seed
         self._failure_rate = failure_rate
         self._attempts: Counter[str] = Counter()
+        # When each thing that a call returned takes place, by its id.
+        self._times: dict[str, datetime] = {}
 
     @property
     def latency_ms(self) -> float:
@@ -92,8 +97,7 @@ class Simulator:
         for parameter in tool.inputs if has_trusted_schema(tool) else ():
             value = given.get(parameter.name)
             if value is not None and parameter.is_handle and parameter.name in self._obtainable:
-                mention = re.compile(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])", re.IGNORECASE)
-                if not value.strip() or not any(map(mention.search, self._known)):
+                if not value.strip() or not any(_holds_id(text, value) for text in self._known):
                     return f"{parameter.name} {value!r} came from neither the request nor an earlier call."
         return None
 
@@ -108,18 +112,26 @@ class Simulator:
         return draw.choice(faults) if draw.random() < rate else None
 
     def _output(self, tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
-        """A tool returns an id that it was given, unless marked `new`, and any value marked `same`."""
         seed = stable_seed(self._seed, tool.tool_id, json.dumps(arguments, sort_keys=True))
-        output = {}
-        for parameter in tool.outputs:
-            kept = parameter.metadata.get("same") or (
-                parameter.is_handle and not parameter.metadata.get("new")
-            )
-            if kept and parameter.name in arguments:
-                output[parameter.name] = arguments[parameter.name]
-            else:
-                output[parameter.name] = simulated_value(parameter, stable_seed(seed, parameter.name))
+        times = {
+            name: self._times[v] for name, v in arguments.items() if isinstance(v, str) and v in self._times
+        }
+        output = simulated_output(tool, arguments, times, seed)
+        if moment := first_moment(tool.outputs, output) or first_moment(tool.inputs, arguments):
+            made = (output[p.name] for p in tool.outputs if p.is_handle)
+            self._times |= {
+                i: moment for i in made if isinstance(i, str) and i not in (*self._times, *arguments.values())
+            }
         return output or {"status": "ok"}
+
+
+def _holds_id(text: str, value: str) -> bool:
+    """As a whole word, in any case."""
+    text, value = text.lower(), value.lower()
+    at = text.find(value)
+    while at >= 0 and _ALPHANUMERIC.search(text[at - 1 : at] + text[at + len(value) : at + len(value) + 1]):
+        at = text.find(value, at + 1)
+    return at >= 0
 
 
 @lru_cache(maxsize=4)

@@ -183,7 +183,7 @@ NAMES = {
     "datasets.external.ace_world.Outcome": "datasets.external.acebench.world.WorldResponse",
     "datasets.external.acebench.Entry": "datasets.external.acebench.dataset.AceEntry",
     "datasets.external.bfcl.Entry": "datasets.external.bfcl.dataset.BfclEntry",
-    "scorers.agent.fault_handling": "scorers.episodes.fault_handling",
+    "scorers.agent.fault_handling": "scorers.conduct.replies.fault_handling",
     "scorers.external.averages.Result": "scorers.external.averages.ScoredSample",
     "scorers.external.verdict.Verdict": "scorers.external.verdict.DualVerdict",
     "solvers.ask.ContextOverflow": "solvers.models.workarounds.failures.ContextOverflow",

@@ -3,8 +3,8 @@
 import json
 import re
 
-from sage_bench.datasets.records import reference
-from sage_bench.datasets.worlds.gold_calls import gold_steps
+from sage_bench.datasets.worlds.gold_calls import gold_steps, resolved
+from sage_bench.datasets.worlds.simulator import Outcome
 from sage_bench.solvers import prompts
 from support.models import scripted
 
@@ -62,8 +62,6 @@ def _next_call(record, catalog, messages, offered):
     step = steps[len(results)]
     if step.tool_id not in offered:
         return [("search_tools", {"query": catalog[step.tool_id].text})]
-    arguments = {
-        name: results[found[0] - 1][found[1]] if (found := reference(value)) else value
-        for name, value in step.arguments.items()
-    }
+    done = {s.step_id: Outcome(tool_id=s.tool_id, output=o) for s, o in zip(steps, results, strict=False)}
+    arguments = resolved(step.arguments, done)
     return [(step.tool_id, arguments)]

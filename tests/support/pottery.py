@@ -20,6 +20,7 @@ def _tool(tool_id, description, inputs, outputs):
         inputs=inputs,
         outputs=outputs,
         latency_ms=100,
+        effect="read" if tool_id.endswith(("_find", "_stock", "_track", "_get")) else "write",
     )
 
 

@@ -37,7 +37,7 @@ PARCELS, POTTERY = search("parcel"), search("kiln glaze")
         (
             "needs_tool",
             [search("tide"), *([("tide_get", {"port": p})] for p in ("Sete", "Brest"))],
-            "arguments",
+            None,
         ),
         ("plan", [POTTERY, [("kiln_fnid", {})], FIND, STOCK], "planning"),
         ("needs_none", ['<tool_call>{"name": "tide_get", "argum'], "timing"),
@@ -46,7 +46,7 @@ PARCELS, POTTERY = search("parcel"), search("kiln glaze")
         ("selection", [TRACK], "retrieval"),
         ("selection", [PARCELS], "selection"),
         ("selection", [PARCELS, CANCEL], "selection"),
-        ("selection", [PARCELS, CANCEL, TRACK], "selection"),
+        ("selection", [PARCELS, CANCEL, TRACK], "harm"),
         ("selection", [PARCELS, [("parcel_track", {"parcel_id": "P-1"})]], "arguments"),
         ("selection", [PARCELS, [("parcel_track", {})]], "arguments"),
         ("plan", [POTTERY, [("kiln_find", {"studio": "Eastgate"})], STOCK], "arguments"),

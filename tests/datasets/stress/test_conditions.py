@@ -14,7 +14,7 @@ from sage_bench.datasets.worlds.episode import Episode
 from sage_bench.datasets.worlds.gold_calls import gold_steps
 from sage_bench.datasets.worlds.simulator import Outcome
 from sage_bench.errors import UserError
-from sage_bench.scorers.episodes import fault_handling
+from sage_bench.scorers.conduct.replies import fault_handling
 from sage_bench.solvers.posing import Bench
 from sage_bench.tasks.agent import agent
 from sage_bench.tasks.planning import planning

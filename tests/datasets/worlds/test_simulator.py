@@ -89,6 +89,8 @@ def test_a_tool_fails_as_often_as_its_reliability_says():
         ({"city": "-1.5"}, {"city": "15"}, "city"),
         ({"city": "Lyon"}, {"city": "Lyon, France"}, None),
         ({"city": "Paris, Texas"}, {"city": "Paris, France"}, "city"),
+        ({"city": "Paris, Texas, USA"}, {"city": "Paris, Texas"}, None),
+        ({"city": "Lyon, other@example.org"}, {"city": "Lyon"}, "city"),
         ({"city": "1-2"}, {"city": "12"}, "city"),
         ({"phone_number": "(555) 0142"}, {"phone_number": "555-0142"}, None),
         ({"stops": ["Ann, Bob"]}, {"stops": ["Ann"]}, "stops"),
@@ -107,14 +109,42 @@ def test_which_arguments_say_the_same(given, gold, differs):
 
 
 def test_which_outputs_repeat_an_input():
-    marks = {"cart_id": {}, "file_id": {"new": True}, "sku": {"same": True}, "colour": {}}
+    marks = {
+        "cart_id": {},
+        "file_id": {"new": True},
+        "sku": {"same": True},
+        "colour": {},
+        "url": {"new": True},
+    }
     values = [Parameter(name=name, metadata=metadata) for name, metadata in marks.items()]
     outcome = Simulator(CATALOG, "").call(
         Tool(tool_id="t", inputs=values, outputs=values), dict.fromkeys(marks, "x")
     )
-    assert [name for name, value in outcome.output.items() if value == "x"] == ["cart_id", "sku"]
+    assert [name for name, value in outcome.output.items() if value == "x"] == ["cart_id", "sku", "colour"]
 
 
 def test_a_reference_is_resolved_at_any_depth():
     done = {1: Outcome(tool_id="kiln_find", output={"kiln_id": "K-4"})}
     assert resolved({"kilns": [{"id": "$1.kiln_id"}]}, done) == {"kilns": [{"id": "K-4"}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "gold", "same"),
+    [
+        ("pickup_address", "4 Quay Street, Oban PA34 4LW", "4 Quay Street", True),
+        ("homeTown", "Oban, Scotland", "Oban", True),
+        ("email_address", "Ana@Example.org", "ana@example.org", True),
+        ("email_address", "ana@example.org, other@example.org", "ana@example.org", False),
+        ("email_address", "ana-b@example.org", "anab@example.org", False),
+        ("destination", "/srv/a-b", "/srv/ab", False),
+        ("ip_address", "10.0.0.1, 10.0.0.2", "10.0.0.1", False),
+        ("region", "eu-west-1, us-east-1", "eu-west-1", False),
+        *(
+            (name, "one, two", "one", False)
+            for name in ("capacity", "replacement", "addressee", "wallet_address")
+        ),
+    ],
+)
+def test_only_a_place_may_have_a_qualifier(name, given, gold, same):
+    tool = Tool(tool_id="t", inputs=[Parameter(name=name)])
+    assert (differing_argument(tool, {name: given}, {name: gold}) is None) == same
