@@ -96,9 +96,10 @@ class Simulator:
         given = stated(arguments, tool)
         for parameter in tool.inputs if has_trusted_schema(tool) else ():
             value = given.get(parameter.name)
-            if value is not None and parameter.is_handle and parameter.name in self._obtainable:
-                if not value.strip() or not any(_holds_id(text, value) for text in self._known):
-                    return f"{parameter.name} {value!r} came from neither the request nor an earlier call."
+            if not (isinstance(value, str) and parameter.is_handle and parameter.name in self._obtainable):
+                continue
+            if not value.strip() or not any(_holds_id(text, value) for text in self._known):
+                return f"{parameter.name} {value!r} came from neither the request nor an earlier call."
         return None
 
     def _fault(self, tool: Tool) -> Fault | None:
