@@ -1,11 +1,12 @@
 """A catalogue of tools."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from sage_bench.datasets.readers.tool_lists.catalogs import read_tools
+from sage_bench.datasets.readers.tool_lists.catalogs import read_merged
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
 
@@ -41,10 +42,24 @@ class Catalog:
         return digest.hexdigest()
 
 
-def load_catalog(path: str | Path) -> Catalog:
-    """Read a file of tools, or a folder of `.jsonl` files. The content tells the format.
+def load_catalog(path: str | Path | Sequence[str | Path]) -> Catalog:
+    """Read a file of tools or a folder. Several, as a list or as `a.json,b.json`, are merged.
 
-    It may be our JSON Lines, the original SAGE-Bench's, an OpenAI or Anthropic tool list, an MCP
-    `tools/list` result, or OpenAPI 3 in JSON or YAML.
+    The content tells the format. It may be our JSON Lines, the original SAGE-Bench's, an OpenAI or Anthropic
+    tool list, an MCP `tools/list` result, OpenAPI 3 or Swagger 2 in JSON or YAML, or a CSV file.
     """
-    return Catalog(read_tools(Path(path).expanduser()))
+    return Catalog(read_merged(catalog_paths(path)))
+
+
+def catalog_paths(given: str | Path | Sequence[str | Path]) -> list[Path]:
+    """Commas separate paths, unless a file has them in its name."""
+    if isinstance(given, str) and not os.path.exists(os.path.expanduser(given)):
+        given = [part.strip() for part in given.split(",") if part.strip()]
+    paths = [given] if isinstance(given, str | os.PathLike) else given
+    if (
+        not isinstance(paths, Sequence)
+        or not paths
+        or not all(isinstance(p, str | os.PathLike) for p in paths)
+    ):
+        raise UserError(f"A catalogue is a path, or a list of paths; got {given!r:.80}.")
+    return [Path(path).expanduser() for path in paths]

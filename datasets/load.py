@@ -21,7 +21,7 @@ def load_corpus(challenge: Challenge, source: str = BUNDLED, catalog: str | None
     """All splits of the bundled data, a public source or a path. `catalog` replaces the source's tools."""
     if not _is_named(source):
         path = _existing_path(source)
-        return load_files(challenge, path, Path(catalog).expanduser() if catalog else None, bundled_catalog)
+        return load_files(challenge, path, catalog, bundled_catalog)
     corpus = _load_named(challenge, source)
     return _with_catalog(corpus, catalog) if catalog else corpus
 
@@ -74,7 +74,7 @@ def _load_named(challenge: Challenge, source: str) -> Corpus:
 
 
 def _with_catalog(corpus: Corpus, path: str) -> Corpus:
-    changed = replace(corpus, catalog=load_catalog(Path(path).expanduser()))
+    changed = replace(corpus, catalog=load_catalog(path))
     for record in changed.records:
         for tool_id in (*record.accepted_tools, *(record.candidate_tools or ())):
             if tool_id not in changed.catalog:

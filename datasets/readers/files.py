@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import BaseModel
@@ -16,10 +18,18 @@ from sage_bench.errors import UserError
 MAX_BYTES = 512 * 2**20
 
 _SAVE_AS_UTF8 = 'Save it as UTF-8 ("CSV UTF-8" in Excel).'
+_PACKED = {
+    ".xlsx .xlsm .xls .ods .numbers": 'this is a workbook. Save its sheet as CSV ("CSV UTF-8" in Excel).',
+    ".gz .zip .bz2 .xz .zst .tgz": "this is a compressed file. Unpack it first.",
+    ".parquet": "this is a Parquet file. Save it as JSON Lines or CSV.",
+}
 _LOOKS_LIKE_JSON = re.compile(r"\s*[\[{]")
 
 
 def read_text(path: Path) -> str:
+    for suffixes, problem in _PACKED.items():
+        if path.suffix.lower() in suffixes.split() and path.exists():
+            raise UserError(f"{path}: {problem}")
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path}: a file may have {MAX_BYTES // 2**20} MiB at most.")
@@ -61,6 +71,19 @@ def write_jsonl(path: Path, models: Iterable[BaseModel]) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for model in models:
             file.write(json.dumps(_fields(model), ensure_ascii=False) + "\n")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write to, which takes the place of `path` only once it is whole."""
+    target = path.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent, prefix=".") as folder:
+            yield Path(folder, path.name)
+            Path(folder, path.name).replace(target)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _fields(model: BaseModel) -> dict[str, Any]:

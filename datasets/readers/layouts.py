@@ -2,9 +2,11 @@
 
 from typing import Any, get_args
 
+from sage_bench.datasets.readers.chats.messages import read_message
 from sage_bench.datasets.readers.fields import Fields, as_names, as_text, read_list, with_metadata
+from sage_bench.datasets.readers.formats.csv_text import json_cell
 from sage_bench.datasets.readers.rows import FieldError
-from sage_bench.datasets.readers.tool_lists.tools import read_tool
+from sage_bench.datasets.readers.tool_lists.tools import is_built_in, read_tool
 from sage_bench.datasets.readers.truths import GOLD_TOOLS, read_truth
 from sage_bench.datasets.records import RECORD_TYPES, BaseRecord, Challenge, Record, Split, Turn
 from sage_bench.datasets.tool import Tool
@@ -72,7 +74,8 @@ def _sort_out_tools(fields: dict[str, Any], others: dict[str, Any]) -> None:
             others["tools"] = entries
         return
     tools: dict[str, Tool] = {}
-    for tool in read_list({"tools": entries}, "tools", read_tool):
+    read = read_list({"tools": entries}, "tools", lambda each: None if is_built_in(each) else read_tool(each))
+    for tool in filter(None, read):
         if tools.setdefault(tool.tool_id, tool) is not tool:
             raise FieldError("tools", f"the id {tool.tool_id!r} occurs twice.")
     fields["tools"] = list(tools.values())
@@ -87,11 +90,13 @@ def _tidy(fields: dict[str, Any]) -> None:
     for name in fields.keys() & {"candidate_tools", "tags"}:
         fields[name] = as_names(fields[name])
     fields["split"] = SPLIT_NAMES.get(str(fields["split"]).strip().lower(), fields["split"])
-    fields["history"] = read_list(fields, "history", _turn)
+    if isinstance(fields.get("history"), str):
+        fields["history"] = json_cell("history", fields["history"])
+    fields["history"] = [turn for turns in read_list(fields, "history", _turns) for turn in turns]
 
 
-def _turn(entry: Any) -> Turn:
-    turn = Turn.model_validate(entry)
-    if extra := [key for key, value in entry.items() if value and key not in Turn.model_fields]:
-        raise FieldError(extra[0], "a turn has only `role` and `content`. Write calls out as text.")
-    return turn
+def _turns(entry: Any) -> list[Turn]:
+    message = read_message(entry)
+    if message.unread:
+        raise FieldError(message.unread[0], "a turn has only `role`, `content` and `tool_calls`.")
+    return message.turns()

@@ -8,6 +8,7 @@ from pathlib import Path
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.readers.files import read_rows
 from sage_bench.datasets.readers.formats.csv_text import csv_rows
+from sage_bench.datasets.readers.ignored import warn_of_ignored_tools
 from sage_bench.datasets.readers.layouts import COLUMNS, SAMPLE_FIELDS, SPLIT_NAMES, read_record
 from sage_bench.datasets.readers.rows import FieldError, Row, error_at
 from sage_bench.datasets.records import RECORD_TYPES, Challenge, Record
@@ -85,6 +86,7 @@ def check_tools(located: Located, challenge: Challenge, catalog: Catalog, advice
             raise row.error(
                 FieldError(field, f"{problem} {advice or _suggestion(missing[0], catalog)}".strip())
             )
+    warn_of_ignored_tools(located, catalog)
 
 
 def _gold_field(row: Row, challenge: Challenge) -> str:

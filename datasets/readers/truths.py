@@ -80,6 +80,9 @@ def _timing(fields: dict[str, Any]) -> TimingTruth:
         fields.setdefault("should_call_tool", fields["action"] == "call")
     if "should_call_tool" not in fields:
         raise FieldError("should_call_tool", "it is missing. Give true or false.")
+    if fields["should_call_tool"] in ("1.0", "0.0", "1,0", "0,0", "1.00", "0.00"):
+        # Pandas and spreadsheets write a column of flags as decimals once it has had an empty cell.
+        fields["should_call_tool"] = fields["should_call_tool"][0]
     if isinstance(fields.get("reasoning"), list):
         fields["reasoning"] = "\n".join(map(str, fields["reasoning"]))
     fields |= {"calls": _calls(fields), "direct_answer": as_text(fields.get("direct_answer"))}

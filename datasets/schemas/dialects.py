@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -41,7 +42,9 @@ class _Pending(NamedTuple):
 class Converter:
     """Converts the schemas of one document, the only place to which their references may point."""
 
-    def __init__(self, document: Mapping[str, Any], lenient: bool = False) -> None:
+    def __init__(self, document: Mapping[str, Any], lenient: bool = False, omitted: str = "") -> None:
+        """Properties with the flag `omitted`, such as `readOnly`, are left out at every depth."""
+        self._omitted = omitted
         self._document = document
         self._lenient = lenient
         # Keyed by identity, so each entry keeps its schema alive.
@@ -58,7 +61,7 @@ class Converter:
         allowance = self._nodes + NODES_PER_SCHEMA
         while queue:
             node = queue.popleft()
-            flat = self.flatten(node.source, node.field)
+            flat = self._without_omitted(self.flatten(node.source, node.field), node.field)
             node.target.update(_head(flat) | (limits_of(flat) if limits else {}))
             ancestors = (*node.ancestors, node.source)
             referenced = node.referenced or "$ref" in flat
@@ -76,6 +79,16 @@ class Converter:
                 self._spend(1, node.field)
         return root
 
+    def _without_omitted(self, flat: Schema, field: str) -> Schema:
+        if not self._omitted or "properties" not in flat:
+            return flat
+        kept = {
+            name: child
+            for name, child in flat["properties"].items()
+            if not self.flatten(child, f"{field}.{name}".lstrip(".")).get(self._omitted)
+        }
+        return flat | {"properties": kept}
+
     def other_keywords(self, schema: Any) -> Schema:
         """What `plain` leaves out of a schema's top level, such as `minimum` or `example`."""
         flat = self.flatten(schema, "")
@@ -86,7 +99,7 @@ class Converter:
         for _ in range(MAX_DEPTH):
             if not (isinstance(node, Mapping) and "$ref" in node):
                 return node
-            node = self._target(node["$ref"], field)
+            node = self.target(node["$ref"], field)
         raise FieldError(field, "its `$ref` leads in a circle.")
 
     def flatten(self, schema: Any, field: str, depth: int = 0) -> Schema:
@@ -111,7 +124,7 @@ class Converter:
         return self._flattened[id(schema)][1]
 
     def _combined(self, schema: Mapping[str, Any], own: Schema, field: str, depth: int) -> Schema:
-        parts = [self.flatten(self._target(own["$ref"], field), field, depth)] if "$ref" in own else []
+        parts = [self.flatten(self.target(own["$ref"], field), field, depth)] if "$ref" in own else []
         parts += [self.flatten(part, field, depth) for part in listed(schema, "allOf", field)]
         words = schema.get("type")
         for branches in (
@@ -136,15 +149,21 @@ class Converter:
             )
         return {} if schema is None or schema["type"] == "any" else schema
 
-    def _target(self, reference: Any, field: str) -> Any:
-        if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
+    def target(self, reference: Any, field: str) -> Any:
+        """What one reference points at: by a JSON pointer, an anchor or an `$id` in this document."""
+        base, _, fragment = str(reference).partition("#")
+        if not isinstance(reference, str) or (base and base not in self._named):
             raise FieldError(
                 field,
                 f"the `$ref` {reference!r:.200} points outside the document, and is never fetched. "
                 "Bundle the definitions into one file.",
             )
-        node: Any = self._document
-        for step in unquote(reference).split("/")[1:]:
+        node: Any = self._named[base] if base else self._document
+        if fragment and not unquote(fragment).startswith("/"):
+            if f"#{fragment}" not in self._named:
+                raise FieldError(field, f"the `$ref` {reference!r:.200} points at nothing.")
+            return self._named[f"#{fragment}"]
+        for step in unquote(fragment).split("/")[1:]:
             key = step.replace("~1", "/").replace("~0", "~")
             if isinstance(node, Mapping) and key in node:
                 node = node[key]
@@ -153,6 +172,20 @@ class Converter:
             else:
                 raise FieldError(field, f"the `$ref` {reference!r:.200} points at nothing.")
         return node
+
+    @cached_property
+    def _named(self) -> dict[str, Any]:
+        """The schemas that name themselves, as a reference would spell them."""
+        named: dict[str, Any] = {}
+        pending = deque[Any]([self._document])
+        while pending:
+            node = pending.popleft()
+            if isinstance(node, Mapping):
+                for key, mark in (("$anchor", "#"), ("$dynamicAnchor", "#"), ("$id", "")):
+                    if isinstance(node.get(key), str):
+                        named.setdefault(mark + node[key].removesuffix("#"), node)
+            pending += node.values() if isinstance(node, Mapping) else node if isinstance(node, list) else ()
+        return named
 
     def _spend(self, nodes: int, field: str) -> None:
         self._nodes += nodes

@@ -33,7 +33,13 @@ _OBJECT_KEYWORDS = {
     "anyOf",
     "oneOf",
     "additionalProperties",
+    "dependentRequired",
+    "dependentSchemas",
+    "patternProperties",
+    "propertyNames",
+    "unevaluatedProperties",
 }
+_CONDITIONS = {"if", "then", "else", "not"}
 
 
 def parameters_from_schema(schema: Mapping[str, Any], *, lenient: bool = False) -> list[Parameter]:
@@ -56,7 +62,7 @@ def _stray_schemas(flat: Schema) -> list[str]:
     return [
         key
         for key, value in flat.items()
-        if isinstance(value, Mapping) and "type" in value and key not in _OBJECT_KEYWORDS
+        if isinstance(value, Mapping) and "type" in value and key not in _OBJECT_KEYWORDS | _CONDITIONS
     ]
 
 

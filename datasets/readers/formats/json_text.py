@@ -14,6 +14,9 @@ _SPACE = re.compile(r"[\s\ufeff]*")  # Files joined by `cat` have byte-order mar
 _PUNCTUATION = re.compile(r"[\s,:]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 
 
 class _Repeated(dict[str, Any]):
@@ -44,6 +47,13 @@ def json_rows(path: Path, text: str) -> Iterator[Row]:
             _check(row, value, ())
         yield row
         start = _skip(_SPACE, text, end)
+
+
+def without_comments(text: str) -> str:
+    """Editors' JSON has comments and trailing commas. They become spaces, so that every line stays put."""
+    for pattern in (_COMMENT, _LAST_COMMA):
+        text = pattern.sub(lambda match: match[1] or re.sub(r".", " ", match[0]), text)
+    return text
 
 
 def _skip(pattern: re.Pattern[str], text: str, start: int) -> int:

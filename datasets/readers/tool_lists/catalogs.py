@@ -2,15 +2,18 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from sage_bench.datasets.readers.files import jsonl_files, read_rows
 from sage_bench.datasets.readers.formats.yaml_text import yaml_rows
 from sage_bench.datasets.readers.rows import FieldError, Row, error_at
+from sage_bench.datasets.readers.servers.configs import config_error, read_config, servers_in
+from sage_bench.datasets.readers.tool_lists.merging import ServerTools, merged, server_names
 from sage_bench.datasets.readers.tool_lists.openapi import openapi_tools
-from sage_bench.datasets.readers.tool_lists.tools import TOOL_FIELDS, read_tool, unwrapped
+from sage_bench.datasets.readers.tool_lists.table import table_rows
+from sage_bench.datasets.readers.tool_lists.tools import TOOL_FIELDS, is_built_in, read_tool, unwrapped
 from sage_bench.datasets.readers.tool_lists.unread import overlooked_fields, warn_of_overlooked
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
@@ -20,7 +23,9 @@ logger = logging.getLogger(__name__)
 CATALOG_NAMES = ("tools.jsonl", "tools.json", "tool_catalog.jsonl", "tools")
 
 _HOLDERS = ("tools", "functions", "result")
-_NO_CATALOG = "expected tools in JSON, JSON Lines or YAML, or an OpenAPI 3 document."
+_CURSORS = ("nextCursor", "next_cursor")
+_NO_CATALOG = "expected tools in JSON, JSON Lines, YAML or CSV, or an OpenAPI or Swagger document."
+_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 
 
 def catalog_in(folder: Path) -> Path | None:
@@ -29,6 +34,34 @@ def catalog_in(folder: Path) -> Path | None:
     if len(found) > 1:
         raise UserError(f"{folder} holds two catalogues, {found[0].name} and {found[1].name}. Name one.")
     return found[0] if found else None
+
+
+def list_files(folder: Path) -> list[Path]:
+    """A folder's JSON, JSON Lines and YAML files, apart from hidden ones."""
+    files = (path for path in folder.glob("*") if path.suffix.lower() in _SUFFIXES and path.is_file())
+    return sorted(path for path in files if not path.name.startswith("."))
+
+
+def read_merged(paths: Sequence[Path]) -> list[Tool]:
+    """One list is read as it is. Of several, each counts as a server."""
+    lists = list({each.resolve(): each for path in paths for each in _lists_at(path)}.values())
+    if len(lists) == 1:
+        return read_tools(lists[0])
+    names = server_names(lists)
+    return merged(ServerTools(name, str(p), read_tools(p)) for name, p in zip(names, lists, strict=True))
+
+
+def _lists_at(path: Path) -> list[Path]:
+    """A folder's `.jsonl` files are parts of one list, and its other files are then taken for notes."""
+    if not path.is_dir():
+        return [path]
+    files = list_files(path)
+    if not (named := catalog_in(path)) and not jsonl_files(path):
+        return files or [path]
+    if others := [file.name for file in files if file.suffix != ".jsonl" and file != named]:
+        read = named.name if named else "the .jsonl files"
+        logger.warning("%s: only %s counts as the catalogue, not %s.", path, read, ", ".join(others))
+    return [path]
 
 
 def read_tools(path: Path) -> list[Tool]:
@@ -40,7 +73,7 @@ def read_tools(path: Path) -> list[Tool]:
             problem = f"the id {tool.tool_id!r} occurs twice. The first is at {first.place}."
             raise row.error(FieldError(_id_field(row.value), problem))
     if not tools:
-        raise UserError(f"{path}: the folder holds no catalogue and no .jsonl file.")
+        raise UserError(f"{path}: the folder holds no catalogue: no .json, .jsonl or .yaml file.")
     return list(tools.values())
 
 
@@ -54,7 +87,7 @@ def _located_tools(path: Path) -> Iterator[tuple[Row, Tool]]:
     for file in jsonl_files(path) if path.is_dir() else [path]:
         count, document = 0, None
         overlooked = Counter[tuple[str, str]]()
-        for document in read_rows(file, yaml_rows):
+        for document in _documents(file):
             for row, tool in _tools_under(document):
                 count += 1
                 overlooked.update(overlooked_fields(unwrapped(row.value), tool))
@@ -66,9 +99,24 @@ def _located_tools(path: Path) -> Iterator[tuple[Row, Tool]]:
             logger.warning("%s ends with a `nextCursor`: the server has more tools than this file.", file)
 
 
+def _documents(file: Path) -> Iterator[Row]:
+    try:
+        for row in read_rows(file, table_rows if file.suffix.lower() in (".csv", ".tsv") else yaml_rows):
+            if servers_in(row) is not None:
+                raise config_error(file)
+            yield row
+    except UserError:
+        if read_config(file):  # An editor's config has comments, which are no JSON.
+            raise config_error(file) from None
+        raise
+
+
 def _has_more_pages(document: Any) -> bool:
+    """Any cursor promises another page, even an empty one."""
+    if isinstance(document, list) and document:
+        document = document[-1]
     page = document.get("result", document) if isinstance(document, dict) else None
-    return isinstance(page, dict) and bool(page.get("nextCursor"))
+    return isinstance(page, dict) and any(page.get(key) is not None for key in _CURSORS)
 
 
 def _tools_under(row: Row) -> Iterator[tuple[Row, Tool]]:
@@ -84,6 +132,8 @@ def _tools_under(row: Row) -> Iterator[tuple[Row, Tool]]:
         yield from openapi_tools(row)
     elif holder := _holder(value):
         yield from _tools_under(row.child(holder))
+    elif is_built_in(value):
+        return
     elif value and not _name_of(value) and all(isinstance(entry, dict) for entry in value.values()):
         for child in row.children():
             if not _describes_tool(child.value):

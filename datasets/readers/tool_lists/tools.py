@@ -1,5 +1,6 @@
 """One tool's definition: ours, the original SAGE-Bench's, OpenAI's, Anthropic's or MCP's."""
 
+import logging
 from collections import Counter
 from typing import Any, get_args
 
@@ -10,6 +11,8 @@ from sage_bench.datasets.schemas.dialects import Converter
 from sage_bench.datasets.schemas.parameters import fields_of, parameter_of, parameters_from_schema
 from sage_bench.datasets.schemas.validation import own_schema
 from sage_bench.datasets.tool import Effect, Example, JsonType, Parameter, Tool
+
+logger = logging.getLogger(__name__)
 
 TOOL_FIELDS = Fields(
     Tool.model_fields,
@@ -23,12 +26,22 @@ _JSON_TYPES = get_args(JsonType)
 
 
 def unwrapped(entry: Any) -> Any:
-    """OpenAI's chat form holds the definition under `function`."""
-    if isinstance(entry, dict) and isinstance(entry.get("function"), dict):
-        return {key: value for key, value in entry.items() if key not in ("type", "function")} | entry[
-            "function"
-        ]
+    """OpenAI's chat form holds the definition under `function`, or under `custom`."""
+    holder = "custom" if isinstance(entry, dict) and entry.get("type") == "custom" else "function"
+    if isinstance(entry, dict) and isinstance(entry.get(holder), dict):
+        return {key: value for key, value in entry.items() if key not in ("type", holder)} | entry[holder]
     return entry
+
+
+def is_built_in(entry: Any) -> bool:
+    """Whether the entry only switches on a provider's own tool, as `{"type": "web_search"}` does."""
+    kind = entry.get("type") if isinstance(entry, dict) else None
+    if not isinstance(kind, str) or kind in ("function", "custom", *_JSON_TYPES):
+        return False
+    if any(TOOL_FIELDS.name_of(key) in ("tool_id", "name") for key in unwrapped(entry)):
+        return False
+    logger.warning("The entry of type %r is skipped: it is a provider's own tool, with no definition.", kind)
+    return True
 
 
 def read_tool(entry: Any) -> Tool:
@@ -43,9 +56,18 @@ def read_tool(entry: Any) -> Tool:
     fields.setdefault("own_schema", own_schema(fields.get("inputs")))
     fields["inputs"] = _parameters(fields, "inputs")
     fields["outputs"] = outputs_or_warning(tool_id, lambda: _parameters(fields, "outputs"))
+    if not fields.get("description") and "tool_id" not in entry:
+        fields["description"] = title_in(fields.get("metadata"))
     fields["capabilities"] = as_names(fields.get("capabilities", []))
     fields["invoke_examples"] = read_list(fields, "invoke_examples", _example)
     return Tool.model_validate(fields)
+
+
+def title_in(metadata: Any) -> str:
+    """MCP's name for people, which an older server gives among its annotations."""
+    owners = (metadata, metadata.get("annotations")) if isinstance(metadata, dict) else ()
+    titles = (owner.get("title") for owner in owners if isinstance(owner, dict))
+    return next((title for title in titles if isinstance(title, str) and title), "")
 
 
 def _read_effect(fields: dict[str, Any]) -> None:

@@ -116,7 +116,7 @@ def test_a_folder_and_a_duplicate_across_its_files(write, tmp_path):
         ("t.json", '{"name": "a", "x": ' + "[" * 150 + "]" * 150 + "}", "nested more than 100"),
         ("t.yaml", "a: " + "[" * 100_000, "nest"),
         ("t.yaml", "- " * 150 + "a", "nested more than 100"),
-        ("t.json", {"mcpServers": {"tides": {"command": "tides"}}}, "field 'mcpServers': this is no tool"),
+        ("t.json", {"mcpServers": {"tides": {"command": "tides"}}}, "is a config.*tools import"),
         ("t.yaml", "a: &a [*a]", "no finished anchor"),
         ("t.yaml", "name: !!python/name:os.getcwd ''", "tag .* is not supported"),
     ],

@@ -108,7 +108,7 @@ def test_made_up_ids_avoid_those_taken(write):
         ("Depth: {", "Depth: {$ref: '#/components/parameters/Depth', ", "leads in a circle"),
         ("addLabels", "replaceFolder", "line 27, field 'operationId'.*first is at .*line 21"),
         ("id: {type: string}", "id: {type: Point}", "tool 'replaceFolder', field 'requestBody.id'"),
-        ("openapi: 3.0.3", "swagger: '2.0'", "Convert it to OpenAPI 3"),
+        ("openapi: 3.0.3", "swagger: '1.2'", "Convert it to OpenAPI 3"),
     ],
 )
 def test_a_fault_is_named(write, old, new, message):

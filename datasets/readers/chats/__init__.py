@@ -1,0 +1,1 @@
+"""Conversations as OpenAI and Anthropic write them."""

@@ -1,0 +1,1 @@
+"""MCP servers: the configs that name them, and the tools that they list."""
