@@ -3,7 +3,7 @@
 from contextvars import ContextVar
 from typing import Any
 
-from inspect_ai.model import ChatMessage
+from inspect_ai.model import ChatMessage, get_model
 from inspect_ai.solver import TaskState
 from inspect_ai.tool import Tool as InspectTool
 from inspect_ai.tool import ToolDef, ToolError, ToolInfo, ToolSource
@@ -16,6 +16,7 @@ from sage_bench.errors import UserError
 from sage_bench.solvers import prompts
 from sage_bench.solvers.agents.budget import Budget
 from sage_bench.solvers.agents.toolbox import Toolbox
+from sage_bench.solvers.models.workarounds.strict_tools import settle_strictness
 from sage_bench.solvers.parsing.tool_calls import AttemptedCall
 
 # Room for an agent's own prompts and reminders.
@@ -36,6 +37,7 @@ def offer_tools(
 ) -> None:
     """A task's setup calls this, with a `native` toolbox, so that any solver finds prompt and tools."""
     state.messages = opening
+    settle_strictness(get_model())
     if state.message_limit is None:
         # Inspect answers an invalid call itself, so the budget alone would never stop a run of them.
         state.message_limit = len(opening) + 3 * (budget.calls + user_turns) + _SPARE_MESSAGES

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from inspect_ai.model import (
     ChatMessage,
@@ -20,6 +20,8 @@ from sage_bench.datasets.worlds.simulator import Outcome
 from sage_bench.solvers import prompts
 from sage_bench.solvers.models.ask import generate
 from sage_bench.solvers.models.workarounds.native_tools import MAX_NATIVE_TOOLS, Aliases, sees_native_tools
+from sage_bench.solvers.models.workarounds.server_calls import with_mended_calls
+from sage_bench.solvers.parsing.attempts import typed
 from sage_bench.solvers.parsing.reasoning import without_reasoning
 from sage_bench.solvers.parsing.tool_calls import AttemptedCall, attempted_calls
 from sage_bench.solvers.trace import trace
@@ -60,6 +62,7 @@ class Toolbox:
         self._native = mode == "native"
         self._names = Aliases()
         self._infos: dict[str, tuple[Tool, ToolInfo]] = {}
+        self._called: set[str] = set()
         self.add(tools)
 
     def add(self, tools: Iterable[Tool]) -> None:
@@ -103,8 +106,16 @@ class Toolbox:
         else:
             trace().note("tools_in_prompt")
             message = await generate(_with_system_text(messages, self._in_prompt(self.tools.values())))
-        attempted = attempted_calls(message, {*self.tools, *self._names.original})
+        names = {*self.tools, *self._names.original}
+        message = with_mended_calls(message, names, self._schema)
+        attempted = [
+            typed(call, self._schema(call.name)) if call.untyped else call
+            for call in attempted_calls(message, names)
+        ]
         calls = [self.restored(call) for call in attempted] if self._native else attempted
+        # A sentence about a tool that was already called reports on it.
+        calls = [call for call in calls if not (call.in_sentence and call.name in self._called)]
+        self._called.update(call.name for call in calls)
         if made is not None:
             calls = [call for call in calls if not self._is_mention(call, made)]
         if calls and not message.tool_calls:
@@ -112,6 +123,11 @@ class Toolbox:
         if any(call.error for call in calls):
             trace().unparsed = True
         return ModelTurn(message, calls, without_reasoning(message.text))
+
+    def _schema(self, name: str) -> dict[str, Any]:
+        """Of the arguments, under the names by which the model knows them."""
+        tool = self.tools.get(self._names.original.get(name, name) if self._native else name)
+        return input_schema(self.as_offered(tool)) if tool else {}
 
     def _is_mention(self, call: AttemptedCall, made: Sequence[Outcome]) -> bool:
         recounted = any(o.succeeded and (o.tool_id, o.arguments) == (call.name, call.arguments) for o in made)

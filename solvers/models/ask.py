@@ -11,6 +11,8 @@ from sage_bench.errors import UserError
 from sage_bench.solvers.models.decoding import as_sent, decoding
 from sage_bench.solvers.models.workarounds import failures
 from sage_bench.solvers.models.workarounds.adapters import check_served_adapter
+from sage_bench.solvers.models.workarounds.strict_tools import settle_strictness
+from sage_bench.solvers.models.workarounds.think_tags import keep_inner_think_tags
 from sage_bench.solvers.parsing.reasoning import before_the_cut, without_reasoning
 from sage_bench.solvers.trace import trace
 
@@ -48,6 +50,8 @@ async def _generate(
         raise UserError("This method asks a model. Give --model, or choose a method that needs none.")
     check_served_adapter(model)
     config = decoding(model, temperature)
+    strict = settle_strictness(model)
+    keep_inner_think_tags(model)
     try:
         output = await model.generate(prompt, tools=tools, config=config)
     except RuntimeError as error:
@@ -58,7 +62,8 @@ async def _generate(
     failures.raise_if_failed(model, output)
     usage = output.usage or ModelUsage()
     record.tokens += failures.prompt_tokens(usage) + usage.output_tokens
-    record.decoding = as_sent(model, config)
+    offered_tools = bool(tools) or "strict_tools" in record.decoding
+    record.decoding = as_sent(model, config) | ({"strict_tools": strict} if offered_tools else {})
     cut = failures.was_cut(output, config)
     record.truncated |= cut
     if output.stop_reason == "content_filter":

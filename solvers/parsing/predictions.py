@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from sage_bench.solvers.parsing.embedded_json import member, read_json
-from sage_bench.solvers.parsing.tool_calls import calls_in_text
+from sage_bench.solvers.parsing.tool_calls import calls_in_text, outright_calls
 from sage_bench.solvers.trace import trace
 
 _LIST_KEYS = ("tools", "tool_ids", "ranking", "top_k", "plan", "steps", "plan_steps", "subgoals", "answer")
@@ -40,9 +40,10 @@ def read_tool_ids(text: str, offered: Collection[str]) -> list[str] | None:
         return ids if ids and any(tool_id in offered for tool_id in ids) else None
 
     # A list of arguments or an aside must not displace the list of tools.
-    if "<tool_call>" not in text and (listed := read_json(text, with_an_offered_tool)):
+    calls = outright_calls(text, offered)
+    if not any(call.name for call in calls) and (listed := read_json(text, with_an_offered_tool)):
         return listed
-    if calls := calls_in_text(text, offered):
+    if calls := calls or calls_in_text(text, offered):
         trace().note("call_recovered_from_text")
         return [call.name for call in calls if call.name] or None
     for pieces in (text.splitlines(), *(inside.split(",") for inside in _BARE_LIST.findall(text))):
@@ -66,12 +67,15 @@ def read_sentences(text: str) -> list[str] | None:
 
 
 def read_decision(text: str, offered: Collection[str] = ()) -> bool | None:
-    """Whether to call a tool. A reply that states no verdict but attempts a call has decided to."""
+    """Whether to call a tool. A call in markup says yes, as does any call where no verdict is stated."""
 
     def stated(value: Any) -> bool | None:
         decision = member(value, "should_call_tool", "call_tool", "call", "answer")
         return {"true": True, "false": False}.get(str(decision).lower())
 
+    if outright_calls(text, offered):
+        trace().note("call_recovered_from_text")
+        return True
     if (decision := read_json(text, stated)) is not None:
         return decision
     last_line = text.rstrip("`\n ").rpartition("\n")[2]

@@ -1,37 +1,40 @@
 """The tool calls that a reply attempts, whether the provider parsed them or left them as text."""
 
-import json
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from inspect_ai.model import ChatMessageAssistant
 
-from sage_bench.datasets.readers.formats.call_syntax import opens_call_list, parse_call_list
-from sage_bench.solvers.parsing.embedded_json import json_values, member
+from sage_bench.datasets.readers.formats.call_syntax import calls_at, first_call_name, parse_call_list
+from sage_bench.solvers.parsing.attempts import (
+    MALFORMED,
+    NAME_MEMBER,
+    from_json,
+    from_python,
+    tool_name,
+    typed,
+    with_arguments,
+)
+from sage_bench.solvers.parsing.attempts import AttemptedCall as AttemptedCall
+from sage_bench.solvers.parsing.embedded_json import json_values
+from sage_bench.solvers.parsing.markup import MAX_BROKEN_CALLS, has_call_debris, json_arguments, marked_calls
 from sage_bench.solvers.parsing.reasoning import without_reasoning
+from sage_bench.solvers.parsing.strings import without_strings
 
-_CALL_MARKER = re.compile(r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>")
-_FUNCTION_TAG = re.compile(r"<function=([^>\n]+)>")
 _ACTION = re.compile(r"^Action:[ `]*+([^`\n]++)`*+(?:\s++Action Input:((?s:.*)))?", re.MULTILINE)
-_OPENS_WITH_CALL = re.compile(r"(?:```\w*)?[\s`]*+(?:[\[{]|[\w.]++\()")
-_NAME = re.compile(r"""["']name["']\s*:\s*["']([^"'\n]+)""")
-
-
-@dataclass(frozen=True)
-class AttemptedCall:
-    """A broken call has an `error`, and is still a call. Only calls that the provider parsed have an `id`.
-
-    A call `in_prose` has no marker and follows other words, so it may only be mentioned.
-    """
-
-    name: str
-    arguments: dict[str, Any] = field(default_factory=dict)
-    id: str | None = None
-    error: str | None = None
-    positional: list[Any] = field(default_factory=list)
-    in_prose: bool = field(default=False, compare=False)
+_OPENS_WITH_CALL = re.compile(r"(?:Action:\s*+)?(?:```\w*)?[\s`]*+(?:[\[{]|[\w.]++\()")
+_OPENS_WITH_JSON = re.compile(r"(?:```\w*)?[\s`]*+(?:\{|\[\s*+[\[{\"'])")
+_NAME_AND_ARGUMENTS = re.compile(
+    r"(?<![\w./-])(?P<name>[\w./-]{1,200}+)(?:(?=\(\s*+\w++\s*+=(?!=))|(?P<gap>\("
+    r"|[`*]*+:?\s*+(?:(?i:(?:with )?(?:arguments|parameters|args)):?\s*+)?(?:```)?(?:json)?\s*+)"
+    r"(?=\{\s*+[\"}]))"
+)
+_LINE_START = re.compile(r"(?:\A|\n|\})[ \t`*]*+\Z")
+_IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9]*+[_.][A-Za-z][\w.]*+")
+_AFTER_PROSE = re.compile(r"(?<=[^\w]|[^\x00-\x7f])(?=[A-Za-z])")
+# Cohere's older models call this to say that they need no tool.
+_NO_TOOL = ("directly-answer", "directly_answer")
 
 
 def attempted_calls(message: ChatMessageAssistant, names: Collection[str]) -> list[AttemptedCall]:
@@ -42,70 +45,109 @@ def attempted_calls(message: ChatMessageAssistant, names: Collection[str]) -> li
 
 
 def calls_in_text(text: str, names: Collection[str]) -> list[AttemptedCall]:
-    """Calls in tags, on ReAct's `Action:` line, as JSON, or as a Python-style list."""
+    """Calls in a model's markup, on ReAct's `Action:` line, as JSON, as Python, or as a name and arguments.
+
+    Where `names` maps each tool to the JSON Schema of its arguments, untyped values follow the schema. With a
+    set or a mapping, the cost does not depend on the number of tools.
+    """
     text = without_reasoning(text)
-    if marked := _marked_calls(text, names):
-        return marked
-    return [replace(call, in_prose=not _OPENS_WITH_CALL.match(text)) for call in _bare_calls(text, names)]
-
-
-def _marked_calls(text: str, names: Collection[str]) -> list[AttemptedCall]:
-    _, *tagged = _FUNCTION_TAG.split(text)
-    if tagged:
-        bodies = (body.partition("</function>")[0].strip() for body in tagged[1::2])
-        return list(map(_with_arguments, tagged[::2], bodies))
-    _, *marked = _CALL_MARKER.split(text)
-    if marked:
-        return [call for part in marked for call in _json_calls(part, None) or [_broken(part)]]
-    action = _ACTION.search(text)
-    if action and action[1].strip() in names:
-        return [_with_arguments(action[1].strip(), next(json_values(action[2] or "{}"), action[2]))]
-    return _bare_calls(action[1], names) if action else []
-
-
-def _bare_calls(text: str, names: Collection[str]) -> list[AttemptedCall]:
-    listed = [
-        AttemptedCall(call.tool_id, call.arguments or {}, positional=call.metadata.get("positional", []))
-        for call in parse_call_list(text, names) or ()
+    blanked = without_strings(text)
+    calls = marked_calls(text, blanked, names) or _action(text, blanked, names)
+    if not calls:
+        calls = _bare_calls(text, blanked, names)
+        if has_call_debris(blanked):
+            calls = [replace(call, in_prose=False, in_sentence=False) for call in calls]
+            calls = calls or [AttemptedCall("", error=MALFORMED)]
+    schemas = names if isinstance(names, Mapping) else {}
+    return [
+        typed(call, schemas[call.name]) if call.untyped and call.name in schemas else call
+        for call in calls
+        if call.name in names or call.name not in _NO_TOOL
     ]
-    # An argument of either form may look like a call in the other, so the form that opens first wins.
-    if listed and "{" not in text.partition(f"{listed[0].name}(")[0]:
-        return listed
-    if calls := _json_calls(text, names) or listed:
-        return calls
-    if (named := _NAME.search(text)) and named[1] in names:
-        return [_broken(text)]
-    if not opens_call_list(text, names):
+
+
+def outright_calls(text: str, names: Collection[str]) -> list[AttemptedCall]:
+    """The calls of a reply that can be nothing else. JSON, such as a plan or a verdict, may only look so."""
+    text = without_reasoning(text)
+    blanked = without_strings(text)
+    if (marked := marked_calls(text, blanked, names)) or _OPENS_WITH_JSON.match(text):
+        return marked
+    calls = _bare_calls(text, blanked, names)
+    if not calls or calls[0].in_prose or any(call.error for call in calls):
         return []
-    opened = next((name for name in names if f"{name}(" in text), "")
-    return [AttemptedCall(opened, error="The call is not well formed.")]
+    return calls if calls[0].name in names or _IDENTIFIER.fullmatch(calls[0].name) else []
 
 
-def _json_calls(text: str, names: Collection[str] | None) -> list[AttemptedCall]:
-    """With `names`, an object that has no arguments is a call only if it names one of them."""
-    calls = []
-    for value in json_values(text):
-        items = member(value, "tool_calls") or value
-        for item in items if isinstance(items, list) else [items]:
-            item = item["function"] if isinstance(member(item, "function"), dict) else item
-            name = member(item, "name", "tool", "tool_id", "function")
-            arguments = member(item, "arguments", "parameters", "args", "input")
-            if isinstance(name, str) and (arguments is not None or names is None or name in names):
-                calls.append(_with_arguments(name, {} if arguments is None else arguments))
+def _action(text: str, blanked: str, names: Collection[str]) -> list[AttemptedCall]:
+    if not (action := _ACTION.search(blanked)):
+        return []
+    line = text[action.start(1) : action.end(1)]
+    if line.strip() in names:
+        given = text[action.start(2) :] if action[2] else "{}"
+        return [with_arguments(line.strip(), next(json_values(given), given))]
+    return [replace(call, in_prose=False, in_sentence=False) for call in _bare_calls(line, action[1], names)]
+
+
+def _bare_calls(text: str, blanked: str, names: Collection[str]) -> list[AttemptedCall]:
+    in_prose = not _OPENS_WITH_CALL.match(text)
+
+    def placed(calls: list[AttemptedCall]) -> list[AttemptedCall]:
+        return [replace(call, in_prose=in_prose) for call in calls]
+
+    def before_any_object(name: str) -> bool:
+        return "{" not in blanked.partition(name)[0]
+
+    listed = list(map(from_python, parse_call_list(text, names) or ()))
+    if listed and blanked != text and not parse_call_list(blanked, names):
+        listed = []
+    # An argument of one form may look like a call in another, so the form that opens first wins.
+    if listed and before_any_object(f"{listed[0].name}("):
+        return placed(listed)
+    opened = first_call_name(blanked, names)
+    named = _named_calls(text, blanked, names)
+    if named and opened is not None and any(call.in_sentence for call in named):
+        named = []  # They are parts of a broken list.
+    if named and before_any_object(named[0].name):
+        return named
+    in_json = [call for value in json_values(text) for call in from_json(value, names, marked=False)]
+    if calls := placed(in_json or listed) or named:
+        return calls
+    if (member := NAME_MEMBER.search(text)) and member[1] in names:
+        return placed([AttemptedCall(member[1], error="The call is not valid JSON.")])
+    return (
+        [] if opened is None else placed([AttemptedCall(opened if opened in names else "", error=MALFORMED)])
+    )
+
+
+def _named_calls(text: str, blanked: str, names: Collection[str]) -> list[AttemptedCall]:
+    """A tool's name and then a JSON object or keyword arguments, wherever they stand."""
+    calls: list[AttemptedCall] = []
+    position = broken = 0
+    in_prose = False
+    while broken < MAX_BROKEN_CALLS and (found := _NAME_AND_ARGUMENTS.search(blanked, position)):
+        position, start, gap = found.end(), found.start(), found["gap"]
+        opens_reply = start < 4 and not blanked[:start].strip("`*")
+        name = _offered_name(found["name"], names, glued=gap == "")
+        if name is None and opens_reply and gap is not None and _IDENTIFIER.fullmatch(found["name"]):
+            name = found["name"]
+        if name is None:
+            continue
+        if gap is None:
+            listed, end = calls_at(text, start, names, most=1)
+            read = [replace(from_python(call), name=name) for call in listed]
+            read = read or [AttemptedCall(name, error=MALFORMED)]
+        else:
+            read, end = json_arguments(name, text, position)
+        own_line = _LINE_START.search(blanked[max(0, start - 20) : start]) is not None
+        in_prose = in_prose or not (opens_reply or calls)
+        in_sentence = not (opens_reply or gap == "") and (not own_line or ":" in (gap or ""))
+        calls.append(replace(read[0], in_prose=in_prose or in_sentence, in_sentence=in_sentence))
+        broken += read[0].error is not None
+        position = max(position, end)
     return calls
 
 
-def _with_arguments(name: str, arguments: Any) -> AttemptedCall:
-    if isinstance(arguments, str):
-        try:
-            arguments = json.loads(arguments or "{}")
-        except (ValueError, RecursionError):
-            return AttemptedCall(name, error="The arguments are not valid JSON.")
-    if not isinstance(arguments, dict):
-        return AttemptedCall(name, error="The arguments are not a JSON object.")
-    return AttemptedCall(name, arguments)
-
-
-def _broken(text: str) -> AttemptedCall:
-    named = _NAME.search(text)
-    return AttemptedCall(named[1] if named else "", error="The call is not valid JSON.")
+def _offered_name(word: str, names: Collection[str], glued: bool) -> str | None:
+    """Where a server dropped the token before a call, the name is `glued` to the prose and the arguments."""
+    endings = [word[cut.start() :] for cut in _AFTER_PROSE.finditer(word)] if glued else []
+    return next((name for name in (tool_name(word, names), *endings) if name in names), None)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from sage_bench.datasets.records import reference
+from sage_bench.datasets.schemas.parameters import input_schema
 from sage_bench.datasets.tool import Tool
 from sage_bench.datasets.worlds.gold_calls import resolved
 from sage_bench.datasets.worlds.simulator import Outcome, Simulator
@@ -47,7 +48,7 @@ def _prompt(problem: Problem, tools: Sequence[Tool], which: str) -> str:
 
 
 def _whole_calls(text: str, tools: Sequence[Tool]) -> list[AttemptedCall]:
-    calls = calls_in_text(text, {tool.tool_id for tool in tools})
+    calls = calls_in_text(text, {tool.tool_id: input_schema(tool) for tool in tools})
     return [] if any(call.error for call in calls) else calls
 
 

@@ -32,6 +32,22 @@ def test_an_answer_may_be_calls_or_the_text_of_a_reply(tmp_path):
     assert not cut["valid"] and cut["error"].startswith("format")
 
 
+def test_a_call_in_markup_is_no_abstention_and_is_typed_by_the_schema(tmp_path):
+    [[call]] = bfcl_replies("simple_python_0")
+    values = "".join(f"<parameter={key}>{value}</parameter>" for key, value in call.arguments.items())
+    result = score(
+        tmp_path,
+        "bfcl",
+        {"id": "simple_python_0", "text": f"<function={call.tool_id}>{values}</function>"},
+        {"id": "irrelevance_0", "text": 'commentary to=functions.ferry_times json{"port":"Oban"}'},
+        {"id": "irrelevance_0", "text": 'ferry_times\n{"port":"Oban"}'},
+        {"id": "irrelevance_0", "text": "<|python_tag|>import math"},
+        {"id": "irrelevance_0", "text": "No tool fits."},
+    )
+    verdicts = [json.loads(line)["strict"] for line in result.stdout.splitlines()]
+    assert verdicts == [True, False, False, False, True]
+
+
 def test_a_missing_parameter_must_be_named_exactly(tmp_path):
     [gold] = acebench_replies("special_incomplete_1", "en")
     texts = [

@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
-from functools import lru_cache
+from itertools import islice
 from typing import Any, TypeVar
 
 from sage_bench.datasets.records import Call
@@ -12,8 +12,13 @@ from sage_bench.datasets.records import Call
 MAX_LENGTH = 1_000_000
 MAX_DEPTH = 40
 MAX_FALSE_STARTS = 50
+_MAX_PARENTHESES_IN_NAME = 3
 
 _NAME = r"[^\W\d][\w.\-]{0,200}+"
+_OPENING = re.compile(rf"({_NAME})[ \t]*+\(")
+_UP_TO_PARENTHESIS = re.compile(r"[^\n(]{0,256}+\(")
+_LIST_START = re.compile(r"(?:\[|\A)[\s`]*+")
+_KEYWORD_LIST = re.compile(rf"\[\s*+({_NAME})\(\s*+\w++\s*+=")
 _KEY = r"""[^\s=,(){}\[\]'"<>!#][^\n=,(){}\[\]'"<>!#]{0,100}+(?:\[\w*\])*+"""
 _KEYWORD = re.compile(rf"""(?:({_KEY})|"([^"\n]{{1,100}})"|'([^'\n]{{1,100}})')\s*+=(?!=)""")
 _SPACE = re.compile(r"(?:\s++|# [^\n]*+)*+")
@@ -46,7 +51,7 @@ def parse_call_list(text: str, names: Iterable[str] = ()) -> list[Call] | None:
     """
     if len(text) > MAX_LENGTH:
         return None
-    offered = frozenset(names)
+    offered = _searchable(names)
     whole = text.strip().strip("`").strip()
     if re.fullmatch(r"\[\s*+\]", whole):
         return []
@@ -63,15 +68,43 @@ def parse_call_list(text: str, names: Iterable[str] = ()) -> list[Call] | None:
 def parse_value(text: str) -> Any:
     """One literal, read as an argument would be. Text that is no literal is returned as it is."""
     with suppress(_Unreadable):
-        return _Reader(text, _call_opening(frozenset())).only_value()
+        return _Reader(text, ()).only_value()
     return text
 
 
 def opens_call_list(text: str, names: Iterable[str] = ()) -> bool:
     """Whether `text` starts a list of calls, readable or not: a broken call is still an attempt."""
-    starts = [rf"\[\s*+{_NAME}\(\s*+\w++\s*+="]
-    starts += [rf"(?:\[|\A)[\s`]*+{re.escape(name)}\(" for name in names]
-    return re.search("|".join(starts), text) is not None
+    return first_call_name(text, _searchable(names)) is not None
+
+
+def first_call_name(text: str, names: Container[str]) -> str | None:
+    """The name in the call that `opens_call_list` finds."""
+    for start in _LIST_START.finditer(text):
+        opening = _opening(text, start.end(), names)
+        if opening and opening[0] in names and text.startswith("(", start.end() + len(opening[0])):
+            return opening[0]
+    listed = _KEYWORD_LIST.search(text)
+    return listed[1] if listed else None
+
+
+def call_name_at(text: str, start: int, names: Container[str]) -> str | None:
+    """The name, if a call opens at `start` or after the blanks there."""
+    reader = _Reader(text, names, start)
+    reader.peek()
+    opening = _opening(text, reader.position, names)
+    return opening[0] if opening else None
+
+
+def calls_at(text: str, start: int, names: Container[str], most: int | None = None) -> tuple[list[Call], int]:
+    """The list or the run of calls that opens at `start`, and where it ends. No calls if one is broken."""
+    reader = _Reader(text, names, start)
+    try:
+        calls = (
+            reader.call_lists() if reader.take_list_opening() else list(islice(reader.run_of_calls(), most))
+        )
+    except _Unreadable:
+        return [], start
+    return calls, reader.position
 
 
 def write_call_list(calls: Sequence[Call]) -> str:
@@ -85,22 +118,34 @@ def write_call_list(calls: Sequence[Call]) -> str:
     return f"[{', '.join(map(written, calls))}]"
 
 
-@lru_cache(maxsize=64)
-def _call_opening(names: frozenset[str]) -> re.Pattern[str]:
-    longest_first = sorted(filter(None, names), key=len, reverse=True)
-    return re.compile(rf"({'|'.join([*map(re.escape, longest_first), _NAME])})[ \t]*+\(")
+def _searchable(names: Iterable[str]) -> Container[str]:
+    return names if isinstance(names, Set | Mapping) else frozenset(names)
 
 
-def _candidates(whole: str, text: str, offered: frozenset[str]) -> Iterator[tuple[list[Call], bool]]:
+def _opening(text: str, start: int, names: Container[str]) -> tuple[str, int] | None:
+    """A call's name, and where its arguments start. Names are looked up, so their number costs nothing."""
+    plain = _OPENING.match(text, start)
+    found, end = (plain[1], plain.end()) if plain else None, start
+    for _ in range(_MAX_PARENTHESES_IN_NAME + 1):
+        if not (piece := _UP_TO_PARENTHESIS.match(text, end)):
+            break
+        end = piece.end()
+        if (name := text[start : end - 1].rstrip(" \t")) and name in names:
+            found = name, end
+    return found
+
+
+def _candidates(whole: str, text: str, offered: Container[str]) -> Iterator[tuple[list[Call], bool]]:
     """Each run of calls, and whether it is a bracketed list that fills the text."""
-    opening = _call_opening(offered)
-    for block in [whole, *_FENCED.findall(text)]:
+    # In a list that opens the text, a fence is part of an argument.
+    fenced = [] if _Reader(whole, offered).take_list_opening() else _FENCED.findall(text)
+    for block in [whole, *fenced]:
         with suppress(_Unreadable):
-            calls = _Reader(block, opening).bare_calls()
+            calls = _Reader(block, offered).bare_calls()
             # Sample code in an answer, such as `print(x, end="")`, calls no tool.
             if block is whole or all(call.tool_id in offered for call in calls):
                 yield calls, False
-    reader = _Reader(whole, opening)
+    reader = _Reader(whole, offered)
     false_starts = 0
     while (start := whole.find("[", reader.position)) >= 0 and false_starts < MAX_FALSE_STARTS:
         reader.position = start
@@ -126,26 +171,33 @@ class _TooDeep(_Unreadable):
 class _Reader:
     """A recursive-descent reader. After a failure, `position` is where the text stopped making sense."""
 
-    def __init__(self, text: str, opening: re.Pattern[str]) -> None:
+    def __init__(self, text: str, names: Container[str], position: int = 0) -> None:
         self.text = text
-        self.opening = opening
-        self.position = 0
+        self.names = names
+        self.position = position
 
     def bare_calls(self) -> list[Call]:
         calls = [self._call()]
-        while self._take(",") or self._peek():
+        while self._take(",") or self.peek():
             calls.append(self._call())
         return calls
 
+    def run_of_calls(self) -> Iterator[Call]:
+        yield self._call()
+        self._take(",")
+        while self._at_call():
+            yield self._call()
+            self._take(",")
+
     def only_value(self) -> Any:
         value = self._value(0)
-        if self._peek():
+        if self.peek():
             raise _Unreadable
         return value
 
     def take_list_opening(self) -> bool:
         start = self.position
-        opens = self._take("[") and bool(self._peek()) and bool(self.opening.match(self.text, self.position))
+        opens = self._take("[") and self._at_call()
         if not opens:
             self.position = start
         return opens
@@ -159,18 +211,21 @@ class _Reader:
             self._take(",")
         return calls
 
+    def _at_call(self) -> bool:
+        return bool(self.peek() and _opening(self.text, self.position, self.names))
+
     def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         match = pattern.match(self.text, self.position)
         if match:
             self.position = match.end()
         return match
 
-    def _peek(self) -> str:
+    def peek(self) -> str:
         self._match(_SPACE)
         return self.text[self.position : self.position + 1]
 
     def _take(self, mark: str) -> bool:
-        found = self._peek() == mark
+        found = self.peek() == mark
         self.position += found
         return found
 
@@ -178,22 +233,23 @@ class _Reader:
         items = []
         while not self._take(closer):
             items.append(read())
-            if not self._take(",") and self._peek() != closer:
+            if not self._take(",") and self.peek() != closer:
                 raise _Unreadable
         return items
 
     def _call(self) -> Call:
-        self._peek()
-        opening = self._match(self.opening)
+        self.peek()
+        opening = _opening(self.text, self.position, self.names)
         if not opening:
             raise _Unreadable
+        tool_id, self.position = opening
         given = self._items(")", self._argument)
         positional = [value for name, value in given if name is None]
         keywords = {name: value for name, value in given if name is not None}
         if len(positional) + len(keywords) < len(given):
             raise _Unreadable  # A keyword given twice has no one value.
         metadata = {"positional": positional} if positional else {}
-        return Call(tool_id=opening[1], arguments=keywords, metadata=metadata)
+        return Call(tool_id=tool_id, arguments=keywords, metadata=metadata)
 
     def _argument(self) -> tuple[str | None, Any]:
         keyword = self._match(_KEYWORD)
@@ -202,7 +258,7 @@ class _Reader:
     def _value(self, depth: int, ends: str = ",)]}") -> Any:
         if depth > MAX_DEPTH:
             raise _TooDeep
-        first = self._peek()
+        first = self.peek()
         start = self.position
         value: Any
         if string := self._match(_STRING):
@@ -213,7 +269,7 @@ class _Reader:
             value = self._collection(first, depth + 1)
         else:
             return _scalar(self._source(start, ends))
-        return value if self._peek() in ends else self._source(start, ends)
+        return value if self.peek() in ends else self._source(start, ends)
 
     def _collection(self, opener: str, depth: int) -> Any:
         if opener == "{":
@@ -234,7 +290,7 @@ class _Reader:
         """The text from `start` to the end of the value, with its brackets and quotes balanced."""
         expected: list[str] = []
         end = self.position
-        while (mark := self._peek()) not in ends or expected:
+        while (mark := self.peek()) not in ends or expected:
             if mark in _CLOSERS:
                 expected.append(_CLOSERS[mark])
             elif expected and mark == expected[-1]:

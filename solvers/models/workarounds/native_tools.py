@@ -11,6 +11,7 @@ from inspect_ai.util import concurrency
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.solvers.models.workarounds.failures import prompt_tokens
 from sage_bench.solvers.models.workarounds.settings import LOCAL_PROVIDERS
+from sage_bench.solvers.models.workarounds.strict_tools import settle_strictness
 
 MAX_NATIVE_TOOLS = 128
 _MAX_NAME_LENGTH = 64
@@ -58,6 +59,7 @@ async def sees_native_tools(model: Model) -> bool:
 
 async def _probe(model: Model) -> bool:
     """Some chat templates drop tools without a word: the prompt is then no longer with a tool."""
+    settle_strictness(model)
     config = GenerateConfig(max_tokens=1, temperature=1)
     clock = ToolInfo(name="clock", description="Tells the time of day.")
     bare = (await model.generate("Hello", config=config)).usage

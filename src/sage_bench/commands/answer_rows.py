@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from sage_bench.datasets.external.acebench import dataset as acebench
 from sage_bench.datasets.external.bfcl import dataset as bfcl
-from sage_bench.datasets.external.functions import Function
+from sage_bench.datasets.external.functions import Function, schemas_of
 from sage_bench.datasets.external.transcript import Reply, Transcript
 from sage_bench.datasets.readers.files import listed_rows
 from sage_bench.datasets.readers.rows import FieldError
@@ -108,9 +108,7 @@ def _calls(written: Sequence[_Call]) -> list[Call]:
 
 
 def _read(text: str, functions: list[Function]) -> Reply:
-    return as_reply(
-        without_reasoning(text), calls_in_text(text, [function["name"] for function in functions])
-    )
+    return as_reply(without_reasoning(text), calls_in_text(text, schemas_of(functions)))
 
 
 def _only_reply(row: _Row, functions: list[Function]) -> Reply:
