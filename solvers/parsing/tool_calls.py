@@ -128,7 +128,7 @@ def _named_calls(text: str, blanked: str, names: Collection[str]) -> list[Attemp
         position, start, gap = found.end(), found.start(), found["gap"]
         opens_reply = start < 4 and not blanked[:start].strip("`*")
         name = _offered_name(found["name"], names, glued=gap == "")
-        if name is None and opens_reply and gap is not None and _IDENTIFIER.fullmatch(found["name"]):
+        if name is None and opens_reply and _is_made_up_call(found["name"], gap):
             name = found["name"]
         if name is None:
             continue
@@ -145,6 +145,13 @@ def _named_calls(text: str, blanked: str, names: Collection[str]) -> list[Attemp
         broken += read[0].error is not None
         position = max(position, end)
     return calls
+
+
+def _is_made_up_call(word: str, gap: str | None) -> bool:
+    """An answer may open with a file's name or a heading, and then JSON."""
+    if gap is None or gap.strip() or (gap and "." in word):
+        return False
+    return _IDENTIFIER.fullmatch(word) is not None
 
 
 def _offered_name(word: str, names: Collection[str], glued: bool) -> str | None:

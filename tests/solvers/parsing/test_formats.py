@@ -212,6 +212,8 @@ def test_untyped_values_follow_the_schema(key, text, value):
         ('Action: ```json\n[{"tool_name": "directly-answer", "parameters": {}}]\n```', []),
         ("<|channel|>final<|message|>Ferries float.<|return|>", []),
         ("analysis of ferry_times (the timetable) shows {nothing}.", []),
+        ('package.json\n{"private": true}', []),
+        ('app_config:\n```json\n{"debug": true}\n```', []),
         ("import functools\nsend(to=me)", []),
     ],
 )
