@@ -10,6 +10,7 @@ from sage_bench.datasets.tool import Tool
 
 Challenge = Literal["tool_selection", "timing", "planning"]
 Split = Literal["train", "dev", "test", "extra", "wild", "wild_dev"]
+WILD_SPLITS: tuple[Split, ...] = ("wild", "wild_dev")
 Action = Literal["call", "answer", "ask", "decline"]
 
 Need = list[str]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from sage_bench.datasets.audit.findings import Finding, judged, none_of, skipped
+from sage_bench.datasets.audit.findings import Finding, judged, none_of, skipped, wild_apart
 from sage_bench.datasets.audit.rewordings import COVERED_SPLITS
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.corpus import Corpus
@@ -22,6 +22,7 @@ MIN_AGREEMENT = 0.95
 class BlindAnswer(BaseModel):
     """Round 1 is the first pass, judged against the gold as it then stood. Later rounds solve mended samples.
 
+    An entry of `answer` such as `a or b` names tools that serve equally, and is judged by the first.
     `flag` is the checker's doubt, `review` what came of a doubt or a disagreement that changed nothing, and
     `mended` what was changed after this round. Each `wording` of a request has its own rounds.
     """
@@ -51,7 +52,7 @@ def blind_findings(answers: Sequence[BlindAnswer], corpus: Corpus) -> Iterator[F
     name = corpus.challenge
     original = [a for a in answers if a.challenge == name and a.wording == "original"]
     reworded = [a for a in answers if a.challenge == name and a.wording == "reworded"]
-    yield from _agreement(name, original, corpus.records)
+    yield from wild_apart(lambda part: _agreement(name, original, part.records), corpus)
     if reworded:
         solved = {answer.sample_id for answer in reworded}
         due = [r for r in corpus.records if r.split in COVERED_SPLITS or r.sample_id in solved]
@@ -60,7 +61,9 @@ def blind_findings(answers: Sequence[BlindAnswer], corpus: Corpus) -> Iterator[F
         yield skipped(f"reworded {name} blind agreement", "blind answers to the rewordings")
 
 
-def _agreement(name: str, ours: Sequence[BlindAnswer], records: Sequence[Record]) -> Iterator[Finding]:
+def _agreement(name: str, answers: Sequence[BlindAnswer], records: Sequence[Record]) -> Iterator[Finding]:
+    ids = {record.sample_id for record in records}
+    ours = [answer for answer in answers if answer.sample_id in ids]
     first = {answer.sample_id: answer for answer in ours if answer.round == 1}
     agreed = sum(r.sample_id in first and first[r.sample_id].agrees for r in records)
     later = [answer.agrees for answer in ours if answer.round > 1]

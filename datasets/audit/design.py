@@ -1,14 +1,14 @@
 """The counts and the make-up that the bundled data promises. They apply to no other data."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from sage_bench.datasets.audit.findings import Finding, judged, none_of
+from sage_bench.datasets.audit.findings import Finding, judged, marked_wild, none_of, part_of
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.families import families
 from sage_bench.datasets.load import SPLITS
-from sage_bench.datasets.records import Record, TimingRecord
+from sage_bench.datasets.records import WILD_SPLITS, Action, Record, Split, TimingRecord
 from sage_bench.datasets.worlds.gold_calls import gold_steps
 from sage_bench.datasets.worlds.links import gives, takes
 
@@ -17,8 +17,10 @@ SPLIT_SIZES = {
     "timing": [210, 45, 45, 200],
     "planning": [210, 45, 45, 200],
 }
+WILD_SIZES = {"tool_selection": [700, 150], "timing": [400, 100], "planning": [0, 0]}
 SELECTION_TAGS = ("direct", "paraphrase", "implicit", "lookalike", "multi")
 PLANNING_TAGS = ("parallel", "hidden_step", "out_of_order", "cross_category")
+_NO_CALL: tuple[Action, ...] = ("answer", "ask", "decline")
 
 
 def catalog_design(catalog: Catalog) -> Iterator[Finding]:
@@ -40,12 +42,24 @@ def catalog_design(catalog: Catalog) -> Iterator[Finding]:
 
 
 def corpus_design(corpus: Corpus) -> Iterator[Finding]:
-    splits = [[record for record in corpus.records if record.split == split] for split in SPLITS[:4]]
+    checks = {"tool_selection": _selection, "timing": _timing, "planning": _planning}
+    names = [split for split in SPLITS if split not in WILD_SPLITS]
+    yield from _make_up(part_of(corpus, wild=False), names, SPLIT_SIZES, checks)
+    wild_checks = {"tool_selection": _wild_selection, "timing": _wild_timing}
+    yield from marked_wild(_make_up(part_of(corpus, wild=True), WILD_SPLITS, WILD_SIZES, wild_checks))
+
+
+def _make_up(
+    corpus: Corpus,
+    names: Sequence[Split],
+    promised: Mapping[str, list[int]],
+    checks: Mapping[str, Callable[[Corpus, list[list[Record]]], Iterator[Finding]]],
+) -> Iterator[Finding]:
+    splits = [[record for record in corpus.records if record.split == split] for split in names]
     sizes = list(map(len, splits))
-    detail = f"{_listed(sizes)} in {_listed(SPLITS[:4])}"
-    yield judged(f"{corpus.challenge} counts", sizes == SPLIT_SIZES[corpus.challenge], detail)
-    if all(splits):
-        checks = {"tool_selection": _selection, "timing": _timing, "planning": _planning}
+    detail = f"{_listed(sizes)} in {_listed(names)}"
+    yield judged(f"{corpus.challenge} counts", sizes == promised[corpus.challenge], detail)
+    if all(splits) and corpus.challenge in checks:
         yield from checks[corpus.challenge](corpus, splits)
 
 
@@ -60,12 +74,36 @@ def _selection(corpus: Corpus, splits: list[list[Record]]) -> Iterator[Finding]:
         set(tags) == set(SELECTION_TAGS) and 4 * tags["direct"] <= len(corpus.records),
         ", ".join(f"{tags[tag]} {tag}" for tag in SELECTION_TAGS) + " (direct: a quarter at most)",
     )
+    yield _whole_families(corpus)
 
+
+def _wild_selection(corpus: Corpus, splits: list[list[Record]]) -> Iterator[Finding]:
+    gold = {tool_id for record in corpus.records for tool_id in record.gold_tools}
+    yield judged("different gold tools", len(gold) >= 850, f"{len(gold)} (at least 850)")
+    yield _even_categories(corpus, splits)
+    yield _whole_families(corpus)
+
+    def is_sound(record: Record) -> bool:
+        steps = gold_steps(record)
+        return all(s.arguments is not None for s in steps) and record.tags == ["multi"] * (len(steps) > 1)
+
+    yield _each("selection samples without gold calls or with wrong tags", corpus, is_sound)
+
+
+def _even_categories(corpus: Corpus, splits: list[list[Record]]) -> Finding:
+    categories = {tool.category for tool in corpus.catalog}
+    counts = [Counter(record.category for record in split) for split in splits]
+    sizes = [sorted({count[category] for category in categories}) for count in counts]
+    detail = f"{_listed([' or '.join(map(str, each)) for each in sizes])} in each of {len(categories)}"
+    return judged(f"{corpus.challenge} categories", all(len(each) == 1 for each in sizes), detail)
+
+
+def _whole_families(corpus: Corpus) -> Finding:
     def is_sound(record: Record) -> bool:
         pool = set(record.candidate_tools or ())
         return list(Counter(corpus.catalog[tool_id].family for tool_id in pool).values()) == [4] * 5
 
-    yield _each("pools other than five whole families", corpus, is_sound)
+    return _each("pools other than five whole families", corpus, is_sound)
 
 
 def _timing(corpus: Corpus, splits: list[list[Record]]) -> Iterator[Finding]:
@@ -81,6 +119,39 @@ def _timing(corpus: Corpus, splits: list[list[Record]]) -> Iterator[Finding]:
         return bool(truth.reasoning and (truth.calls if truth.should_call_tool else truth.direct_answer))
 
     yield _each("timing samples without reasoning and a call or an answer", corpus, is_sound)
+
+
+def _wild_timing(corpus: Corpus, splits: list[list[Record]]) -> Iterator[Finding]:
+    counts = [Counter(r.ground_truth.action for r in s if isinstance(r, TimingRecord)) for s in splits]
+    yield judged(
+        "timing actions",
+        all(
+            2 * count["call"] == len(split) and all(abs(count[a] - len(split) / 6) < 1 for a in _NO_CALL)
+            for count, split in zip(counts, splits, strict=True)
+        ),
+        ", ".join(f"{_listed([count[a] for count in counts])} {a}" for a in ("call", *_NO_CALL)),
+    )
+    classes = [[r for r in split if bool(r.needs) == calls] for split in splits for calls in (True, False)]
+    turns = [sum(bool(record.history) for record in each) / max(len(each), 1) for each in classes]
+    detail = f"{_listed([f'{share:.0%}' for share in turns])} (half of each class in each split)"
+    yield judged("timing samples with earlier turns", set(turns) == {0.5}, detail)
+    with_turns = [[record for record in split if record.history] for split in splits]
+    if all(with_turns):
+        yield _a_third("earlier turns that decide", with_turns, {"turns_decide"})
+    yield _even_categories(corpus, splits)
+
+    def is_sound(record: Record) -> bool:
+        if not isinstance(record, TimingRecord):
+            return False
+        truth = record.ground_truth
+        has = {"call": truth.calls, "answer": truth.direct_answer, "ask": truth.about in corpus.catalog}
+        return (
+            all(bool(gold) == (action == truth.action) for action, gold in has.items())
+            and bool(truth.reasoning)
+            and ("history" in record.tags) == bool(record.history)
+        )
+
+    yield _each("timing samples whose gold or tags do not fit", corpus, is_sound)
 
 
 def _planning(corpus: Corpus, splits: list[list[Record]]) -> Iterator[Finding]:

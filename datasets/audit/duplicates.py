@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sage_bench.datasets.text import words
@@ -61,8 +62,10 @@ def near_duplicates(
                         if similarity >= THRESHOLD:
                             yield Match(position, other, similarity)
 
-    for position in range(len(theirs)):
-        add(position)
+    wanted = frozenset().union(*ours)
+    for position, grams in enumerate(theirs):
+        if not wanted.isdisjoint(grams):
+            add(position)
     found = []
     for position in range(len(ours)):
         # One match is enough. All the pairs of a template-made set would be quadratic in number.
@@ -98,6 +101,7 @@ def _pieces(text: str) -> list[str]:
     return _UNSPACED.sub(r" \g<0> ", text).split()
 
 
+@lru_cache(maxsize=1 << 14)
 def _trigrams(text: str, mask: bool) -> frozenset[Trigram]:
     terms = masked_words(text) if mask else words(" ".join(_pieces(text)))
     return frozenset(zip(terms, terms[1:], terms[2:], strict=False)) or frozenset([tuple(terms)])

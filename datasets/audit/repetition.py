@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import combinations
 
 from sage_bench.datasets.audit.duplicates import masked_words, near_duplicates
-from sage_bench.datasets.audit.findings import Finding, examples, judged, none_of, skipped
+from sage_bench.datasets.audit.findings import Finding, examples, judged, none_of, skipped, wild_apart
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.records import Record
@@ -35,6 +34,16 @@ def request_findings(corpus: Corpus) -> Iterator[Finding]:
         if (earlier := first.setdefault(key, record)) is not record:
             repeats.append(f"{record.sample_id} repeats {earlier.sample_id}")
     yield none_of(f"{name} exact duplicates", repeats, len(records), "requests")
+    yield from wild_apart(_template_marks, corpus)
+    grouped = [(record.group, record) for record in records if record.group]
+    yield _shared_by_splits(f"{name} groups across splits", grouped, "samples with a group")
+    if name == "planning":
+        sequences = [(tuple(record.gold_tools), record) for record in records]
+        yield _shared_by_splits("tool sequences across splits", sequences, "plans")
+
+
+def _template_marks(corpus: Corpus) -> Iterator[Finding]:
+    name, records = corpus.challenge, corpus.records
     alike = [
         f"{members[a].sample_id} is like {members[b].sample_id}"
         for members in _by_split(records)
@@ -47,19 +56,17 @@ def request_findings(corpus: Corpus) -> Iterator[Finding]:
         + examples(alike),
     )
     yield _commonest_opening(f"{name} openings", [record.instruction for record in records])
-    grouped = [(record.group, record) for record in records if record.group]
-    yield _shared_by_splits(f"{name} groups across splits", grouped, "samples with a group")
-    if name == "planning":
-        sequences = [(tuple(record.gold_tools), record) for record in records]
-        yield _shared_by_splits("tool sequences across splits", sequences, "plans")
 
 
 def leaks(corpora: Iterable[Corpus]) -> Finding:
     """Across challenges too, since one model is trained on all three."""
     splits = _by_split([record for corpus in corpora for record in corpus.records])
+    with_later = [
+        (ours, [r for split in splits[at:] for r in split]) for at, ours in enumerate(splits[:-1], 1)
+    ]
     alike = [
         f"{ours[a].sample_id} ({ours[a].split}) is like {theirs[b].sample_id} ({theirs[b].split})"
-        for ours, theirs in combinations(splits, 2)
+        for ours, theirs in with_later
         for a, b in alike_pairs([r.instruction for r in ours], [r.instruction for r in theirs])
     ]
     total = sum(map(len, splits)) if len(splits) > 1 else 0

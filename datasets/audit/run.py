@@ -6,7 +6,7 @@ from pathlib import Path
 from sage_bench.datasets.audit import design, integrity, repetition
 from sage_bench.datasets.audit.balance import balance
 from sage_bench.datasets.audit.blind import BLIND_FILE, blind_findings, effect_findings, read_blind_answers
-from sage_bench.datasets.audit.findings import Finding, judged, skipped
+from sage_bench.datasets.audit.findings import Finding, judged, part_of, skipped, wild_apart
 from sage_bench.datasets.audit.probes.planning import planning_shortcuts
 from sage_bench.datasets.audit.probes.selection import SearchFor, keyword_search, selection_shortcuts
 from sage_bench.datasets.audit.probes.timing import timing_shortcuts
@@ -58,7 +58,11 @@ def audit_folder(folder: Path, search_for: SearchFor) -> Iterator[Finding]:
     yield from repetition.description_findings(catalog)
     yield repetition.leaks(corpora)
     for corpus in corpora:
-        yield from _corpus_findings(corpus, search_for)
+        yield from repetition.request_findings(corpus)
+        yield from wild_apart(_corpus_findings, corpus)
+        if corpus.challenge == "tool_selection":
+            # Wild requests are written with no keyword score to aim for.
+            yield keyword_search(part_of(corpus, wild=False), search_for)
     if is_bundled or (folder / REWORDED_FOLDER).is_dir():
         yield from rewording_findings(folder / REWORDED_FOLDER, corpora)
 
@@ -70,9 +74,8 @@ def audit_folder(folder: Path, search_for: SearchFor) -> Iterator[Finding]:
         yield skipped("blind agreement", BLIND_FILE)
 
 
-def _corpus_findings(corpus: Corpus, search_for: SearchFor) -> Iterator[Finding]:
+def _corpus_findings(corpus: Corpus) -> Iterator[Finding]:
     yield integrity.failing_gold(corpus)
-    yield from repetition.request_findings(corpus)
     yield balance(corpus)
     if corpus.challenge == "timing":
         yield from timing_shortcuts(corpus)
@@ -81,4 +84,3 @@ def _corpus_findings(corpus: Corpus, search_for: SearchFor) -> Iterator[Finding]
         yield from planning_shortcuts(corpus)
     else:
         yield from selection_shortcuts(corpus)
-        yield keyword_search(corpus, search_for)

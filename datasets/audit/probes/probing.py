@@ -21,6 +21,7 @@ MIN_SAMPLES = 100
 MAX_SAMPLES = 2000
 MAX_POOL = 100
 FOLDS = 5
+_BINS = 255
 
 Array = NDArray[Any]
 
@@ -47,11 +48,25 @@ def held_out(features: Array, labels: Array, groups: Array) -> dict[str, Array]:
             max_iter=40, max_depth=4, class_weight="balanced", early_stopping=False, random_state=0
         ),
     }
+    seen = dict(zip(models, (features, _binned(features)), strict=True))
     scores = {name: np.zeros(len(labels)) for name in models}
     for fitted, held in GroupKFold(FOLDS).split(features, labels, groups):
         for name, model in models.items() if len(set(labels[fitted])) > 1 else ():
-            scores[name][held] = model.fit(features[fitted], labels[fitted]).decision_function(features[held])
+            scores[name][held] = model.fit(seen[name][fitted], labels[fitted]).decision_function(
+                seen[name][held]
+            )
     return scores
+
+
+def _binned(features: Array) -> Array:
+    """The trees would bin each column themselves, but with class weights that takes most of their time."""
+    steps = np.linspace(0, 1, _BINS + 1)[1:-1]
+    return np.column_stack(
+        [
+            column if len(np.unique(column)) <= _BINS else np.digitize(column, np.quantile(column, steps))
+            for column in features.T
+        ]
+    )
 
 
 def candidate_scores(

@@ -50,14 +50,17 @@ def selection_shortcuts(corpus: Corpus) -> Iterator[Finding]:
         """Ties are split evenly, so that position plays no part."""
         return float(np.mean([m[s == s.max()].mean() for m, s in zip(is_gold, scores, strict=True)]))
 
-    places = range(-max(map(len, pools)), max(map(len, pools)))
+    def from_place(at: int) -> float:
+        """In a pool too short to have the place, it is a guess."""
+        return float(np.mean([m[at] if -len(m) <= at < len(m) else m.mean() for m in is_gold]))
+
+    longest = max(map(len, pools))
     likeness = _likeness([[tool.text for tool in pool] for pool in pools])
-    for seen, attempts in {
-        "position": [[np.arange(len(p)) == (at + len(p) if at < 0 else at) for p in pools] for at in places],
-        "centrality": [[sign * each[:, 0] for each in likeness] for sign in (1, -1)],
-        "a model of the pool": list(probing.candidate_scores(records, pools, likeness).values()),
+    for seen, best in {
+        "position": max(map(from_place, range(-longest, longest))),
+        "centrality": max(top1([sign * each[:, 0] for each in likeness]) for sign in (1, -1)),
+        "a model of the pool": max(map(top1, probing.candidate_scores(records, pools, likeness).values())),
     }.items():
-        best = max(map(top1, attempts))
         detail = f"top1 {best:.3f} (chance {chance:.3f}, limit {limit:.3f})"
         yield judged(f"selection from {seen}", best <= limit, detail)
 

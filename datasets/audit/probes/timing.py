@@ -1,8 +1,8 @@
-"""Whether a request's style tells that it needs a tool."""
+"""Whether a request's style, or that of the turns before it, tells that it needs a tool."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from sklearn.metrics import balanced_accuracy_score
@@ -24,15 +24,21 @@ def timing_shortcuts(corpus: Corpus) -> Iterator[Finding]:
     labels = np.array([record.ground_truth.should_call_tool for record in records])
     groups = np.array([record.group or record.sample_id for record in records])
     enough = len(records) >= MIN_SAMPLES and min(len(set(groups[labels])), len(set(groups[~labels]))) >= FOLDS
-    for seen, features in (
-        ("length, punctuation and pronouns", _style),
-        ("those, digits and capitals", _style_and_values),
-    ):
+    probes: dict[str, Callable[[TimingRecord], list[float]]] = {
+        "length, punctuation and pronouns": lambda record: _style(record.instruction),
+        "those, digits and capitals": lambda record: _style_and_values(record.instruction),
+    }
+    if any(record.history for record in records):
+        probes["the style of earlier turns"] = _style_of_turns
+        probes["the style of request and turns"] = lambda r: (
+            _style_and_values(r.instruction) + _style_of_turns(r)
+        )
+    for seen, features in probes.items():
         check = f"timing from {seen}"
         if not enough:
             yield skipped(check, f"{MIN_SAMPLES} samples, with both classes in {FOLDS} groups")
             continue
-        scores = held_out(np.array([features(record.instruction) for record in records]), labels, groups)
+        scores = held_out(np.array(list(map(features, records))), labels, groups)
         accuracy = {name: balanced_accuracy_score(labels, odds > 0) for name, odds in scores.items()}
         figures = ", ".join(f"{name} {value:.1%}" for name, value in accuracy.items())
         yield judged(check, max(accuracy.values()) <= MAX_ACCURACY, f"{figures} (limit {MAX_ACCURACY:.0%})")
@@ -56,5 +62,11 @@ def _style_and_values(request: str) -> list[float]:
         sum(map(str.isdigit, request)),
         len(re.findall(r"\d+", request)),
         sum(map(str.isupper, request)),
-        request[0].isupper(),
+        request[:1].isupper(),
     ]
+
+
+def _style_of_turns(record: TimingRecord) -> list[float]:
+    """How many there are, and the style of what the user said and of what the others did."""
+    said = (" ".join(t.content for t in record.history if (t.role == "user") == own) for own in (True, False))
+    return [len(record.history), *(value for text in said for value in _style_and_values(text))]
