@@ -10,7 +10,7 @@ from sage_bench.datasets.bundled import BUNDLED, bundled_catalog, load_bundled
 from sage_bench.datasets.catalog import load_catalog
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.readers.folder import challenges_in, load_files
-from sage_bench.datasets.records import RECORD_TYPES, Challenge, Record, Split
+from sage_bench.datasets.records import RECORD_TYPES, Challenge, Record, Split, TimingRecord
 from sage_bench.datasets.sources.registry import SOURCES, load_source
 from sage_bench.errors import UserError, unknown_choice
 
@@ -76,7 +76,8 @@ def _load_named(challenge: Challenge, source: str) -> Corpus:
 def _with_catalog(corpus: Corpus, path: str) -> Corpus:
     changed = replace(corpus, catalog=load_catalog(path))
     for record in changed.records:
-        for tool_id in (*record.accepted_tools, *(record.candidate_tools or ())):
+        about = record.ground_truth.about if isinstance(record, TimingRecord) else None
+        for tool_id in filter(None, (*record.accepted_tools, about, *(record.candidate_tools or ()))):
             if tool_id not in changed.catalog:
                 raise UserError(
                     f"{path} lacks the tool {tool_id!r}, which sample {record.sample_id} of {corpus.source} "

@@ -38,7 +38,7 @@ def agent(
     Args:
         source: `sage`, a public source's name, or the path of your samples.
         catalog: The path of your tools.
-        split: `train`, `dev`, `test`, `extra`, a list of these, or `all`.
+        split: `train`, `dev`, `test`, `extra`, `wild`, `wild_dev`, a list of these, or `all`.
         retriever: What answers a search: a retriever's name, or a mapping of `name` and options.
         top_k: How many tools a search returns.
         failure_rate: The share of calls that fail, or `reliability` for each tool's own.

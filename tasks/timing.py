@@ -32,7 +32,7 @@ def timing(
         method: One of the methods in docs/methods.md.
         source: `sage`, a public source's name, or the path of your samples.
         catalog: The path of your tools.
-        split: `train`, `dev`, `test`, `extra`, a list of these, or `all`.
+        split: `train`, `dev`, `test`, `extra`, `wild`, `wild_dev`, a list of these, or `all`.
         seed: Seeds every random choice.
         options: The method's options.
         wording: The `original` requests, or their `reworded` versions.

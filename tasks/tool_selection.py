@@ -36,7 +36,7 @@ def tool_selection(
         method: One of the methods in docs/methods.md.
         source: `sage`, a public source's name, or the path of your samples.
         catalog: The path of your tools.
-        split: `train`, `dev`, `test`, `extra`, a list of these, or `all`.
+        split: `train`, `dev`, `test`, `extra`, `wild`, `wild_dev`, a list of these, or `all`.
         top_k: The k of the metrics.
         candidates: `catalog`, the `sample`'s own list, or a number: the gold and seeded distractors.
         distractors: With a number of candidates, `random` tools or whole `lookalike` families.

@@ -1,6 +1,6 @@
 description: What keywords add to embeddings, what the model adds to the timing rule, and what k is worth.
 defaults:
-  split: [test, extra]
+  split: [[test, extra], [wild]]
 runs:
   - task: tool_selection
     method: hybrid

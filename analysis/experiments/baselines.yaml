@@ -3,3 +3,8 @@ runs:
   - task: [timing, tool_selection, planning]
     method: baselines
     split: [test, extra]
+  # A fair sample, which keeps this run quick. `main` takes the whole split.
+  - task: [timing, tool_selection]
+    method: baselines
+    split: wild
+    limit: 150

@@ -3,3 +3,6 @@ runs:
   - task: [timing, tool_selection, planning]
     method: all
     split: [test, extra]
+  - task: [timing, tool_selection]
+    method: all
+    split: wild

@@ -22,6 +22,11 @@ runs:
   - {task: tool_selection, method: *selection, candidates: 20, distractors: [random, lookalike], headline: top1}
   - {task: planning, method: *planning, candidates: 48, distractors: [random, lookalike]}
 
+  # The wild split has no rewordings and no plans.
+  - {task: timing, method: *timing, split: wild, typos: [0, 0.2]}
+  - {task: tool_selection, method: *selection, split: wild, typos: [0, 0.2], headline: top1}
+  - {task: tool_selection, method: *selection, split: wild, candidates: 20, distractors: [random, lookalike], headline: top1}
+
   - {task: agent, split: test, wording: [original, reworded]}
   - {task: agent, split: test, typos: 0.2}
   - {task: agent, split: test, failure_rate: [reliability, 0.3]}

@@ -3,4 +3,4 @@ runs:
   - task: tool_selection
     method: [random, tfidf, bm25, embedding, hybrid, gorilla, llm]
     candidates: [100, 500, 1000, 1200]
-    split: [test, extra]
+    split: [[test, extra], [wild]]

@@ -1,18 +1,22 @@
 """Files of samples, checked against each other and against a catalogue."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 
 from sage_bench.datasets.catalog import Catalog
+from sage_bench.datasets.readers.fields import with_metadata
 from sage_bench.datasets.readers.files import read_rows
 from sage_bench.datasets.readers.formats.csv_text import csv_rows
 from sage_bench.datasets.readers.ignored import warn_of_ignored_tools
 from sage_bench.datasets.readers.layouts import COLUMNS, SAMPLE_FIELDS, SPLIT_NAMES, read_record
 from sage_bench.datasets.readers.rows import FieldError, Row, error_at
-from sage_bench.datasets.records import RECORD_TYPES, Challenge, Record
+from sage_bench.datasets.records import RECORD_TYPES, Challenge, Record, TimingRecord
 from sage_bench.errors import unknown_choice
+
+logger = logging.getLogger(__name__)
 
 Located = list[tuple[Row, Record]]
 
@@ -87,6 +91,26 @@ def check_tools(located: Located, challenge: Challenge, catalog: Catalog, advice
                 FieldError(field, f"{problem} {advice or _suggestion(missing[0], catalog)}".strip())
             )
     warn_of_ignored_tools(located, catalog)
+    _check_about(located, catalog)
+
+
+def _check_about(located: Located, catalog: Catalog) -> None:
+    """An `about` that is no tool is a slip or an older file's remark, so it is named but not refused."""
+    faults = []
+    for row, record in located:
+        if isinstance(record, TimingRecord) and (about := record.ground_truth.about) is not None:
+            if about in catalog or any(tool.tool_id == about for tool in record.tools):
+                continue
+            truth = record.ground_truth
+            truth.about, truth.metadata = None, with_metadata(truth.metadata, {"about": about})
+            faults.append((row, about))
+    if faults:
+        row, about = faults[0]
+        more = f", as it is in {len(faults) - 1:,} more samples" if len(faults) > 1 else ""
+        problem = f"{about!r:.80} is no tool of the catalogue, so it is kept as metadata only{more}."
+        logger.warning(
+            "%s", row.error(FieldError("about", f"{problem} {_suggestion(about, catalog)}".strip()))
+        )
 
 
 def _gold_field(row: Row, challenge: Challenge) -> str:

@@ -10,6 +10,7 @@ from sage_bench.datasets.readers.fields import (
     as_text,
     read_list,
     with_alternatives,
+    with_metadata,
 )
 from sage_bench.datasets.readers.plans import read_plan
 from sage_bench.datasets.readers.rows import FieldError, within
@@ -43,6 +44,12 @@ def read_truth(challenge: Challenge, nested: Any, others: dict[str, Any]) -> tup
     left = flat.pop("metadata", {})
     with within("" if nested is None else "ground_truth"):
         fields = names.read(nested if isinstance(nested, dict) else {_BARE_ANSWER[challenge]: nested})
+    asks = str(fields.get("action", flat.get("action"))).strip().lower() == "ask"
+    # Older files may use `about` for anything, and it names a tool only where the action is to ask.
+    if "about" in fields and not (asks and isinstance(fields["about"], str)):
+        fields["metadata"] = with_metadata(fields.get("metadata", {}), {"about": fields.pop("about")})
+    if "about" in flat and ("about" in fields or not (asks and isinstance(flat["about"], str))):
+        left["about"] = flat.pop("about")
     for name, value in flat.items():
         if name in fields and name in ("reasoning", "explanation", "direct_answer"):
             left |= {} if value == fields[name] else {name: value}

@@ -1,7 +1,7 @@
 """The train records of a run, and the check that no held-out request is among them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from sage_bench.datasets.audit.duplicates import near_duplicates
 from sage_bench.datasets.bundled import BUNDLED
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.load import challenges_of, load_corpus, select_split
-from sage_bench.datasets.records import Challenge, Record
+from sage_bench.datasets.records import Challenge, Record, search_query
 from sage_bench.datasets.text import request_hash
 from sage_bench.errors import UserError
 from sage_bench.training.config import TrainConfig
@@ -98,7 +98,19 @@ def without_leaks(
 
 
 def _leaks(items: Sequence[Item], held_out: Sequence[Item]) -> dict[Item, Item]:
-    ours, theirs = ([item.record.instruction for item in group] for group in (items, held_out))
+    """A follow-up such as "yes please" says nothing alone, so it is compared with its earlier turns."""
+    alone = [item for item in held_out if "turns_decide" not in item.record.tags]
+    follow_ups = [item for item in held_out if "turns_decide" in item.record.tags]
+    with_turns = [item for item in items if item.record.history]
+    return _repeats(items, alone, lambda record: record.instruction) | _repeats(
+        with_turns, follow_ups, lambda record: search_query(record.instruction, record.history)
+    )
+
+
+def _repeats(
+    items: Sequence[Item], held_out: Sequence[Item], text: Callable[[Record], str]
+) -> dict[Item, Item]:
+    ours, theirs = ([text(item.record) for item in group] for group in (items, held_out))
     leaks = {items[match.position]: held_out[match.other] for match in near_duplicates(ours, theirs)}
     # Masking goes by letter case, so it can miss a copy that differs in nothing else.
     by_hash = dict(zip(map(request_hash, theirs), held_out, strict=True))

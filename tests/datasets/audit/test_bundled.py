@@ -11,6 +11,8 @@ from sage_bench.datasets.audit.design import catalog_design, corpus_design
 from sage_bench.datasets.audit.manifest import MANIFEST_FILE, DataManifest, checksums
 from sage_bench.datasets.bundled import BUNDLED_FOLDER, bundled_catalog
 from sage_bench.datasets.catalog import Catalog
+from sage_bench.datasets.load import SPLITS
+from sage_bench.datasets.records import WILD_SPLITS
 from sage_bench.datasets.stress.conditions import posed_requests
 from sage_bench.scorers.orders import is_valid_order
 
@@ -24,6 +26,7 @@ def test_the_audit_passes():
     assert result.exit_code == 0, result.output
     not_run = [line.partition(":")[0] for line in result.output.splitlines() if line.startswith("SKIP")]
     assert not_run == ["SKIP  tool_selection groups across splits", "SKIP  planning groups across splits"]
+    assert "PASS  wild timing from the style of earlier turns" in result.output
 
 
 def test_the_files_are_those_of_the_manifest_and_every_row_has_the_canary():
@@ -39,9 +42,7 @@ def test_every_dev_and_test_request_can_be_posed_in_another_wording(bundled):
     assert len(set(posed.values()) - {record.instruction for record in records}) == 360
 
 
-@pytest.mark.parametrize(
-    ("wording", "splits"), [("original", {"train", "dev", "test", "extra"}), ("reworded", {"dev", "test"})]
-)
+@pytest.mark.parametrize(("wording", "splits"), [("original", set(SPLITS)), ("reworded", {"dev", "test"})])
 def test_the_blind_verdicts_follow_from_the_answers(bundled, wording, splits):
     records = {r.sample_id: r for corpus in bundled.values() for r in corpus.records if r.split in splits}
     answers = [answer for answer in read_blind_answers(BUNDLED_FOLDER) if answer.wording == wording]
@@ -53,14 +54,26 @@ def test_the_blind_verdicts_follow_from_the_answers(bundled, wording, splits):
             assert blind.agrees == is_valid_order(blind.answer, truth.plan_steps)
         elif blind.challenge == "timing":
             assert blind.agrees == (blind.answer[0] == truth.action)
+            if blind.agrees and truth.action != "answer":
+                assert blind.answer[1:] == (
+                    [truth.about] if truth.about else [c.tool_id for c in truth.calls]
+                )
         else:
             assert blind.agrees == (set(blind.answer) == set(truth.top_k))
 
 
-@pytest.mark.parametrize(("wording", "name"), [("original", "timing"), ("reworded", "reworded timing")])
-def test_unsettled_disagreements_fail_their_own_wording_alone(bundled, wording, name):
+@pytest.mark.parametrize(
+    ("wording", "wild", "name"),
+    [
+        ("original", False, "timing"),
+        ("original", True, "wild timing"),
+        ("reworded", False, "reworded timing"),
+    ],
+)
+def test_unsettled_disagreements_fail_their_own_wording_and_splits_alone(bundled, wording, wild, name):
+    ids = {r.sample_id for r in bundled["timing"].records if (r.split in WILD_SPLITS) == wild}
     answers = [
-        answer.model_copy(update={"agrees": answer.wording != wording})
+        answer.model_copy(update={"agrees": answer.wording != wording or answer.sample_id not in ids})
         for answer in read_blind_answers(BUNDLED_FOLDER)
     ]
     assert failed(blind_findings(answers, bundled["timing"])) == {
@@ -123,8 +136,36 @@ def test_a_catalogue_off_its_design_fails():
     ],
 )
 def test_samples_off_their_design_fail(bundled, challenge, fields, truth, checks):
+    assert failed(corpus_design(changed(bundled[challenge], fields, truth, wild=False))) == checks
+
+
+def changed(corpus, fields, truth, wild):
     records = [
         record.model_copy(update={**fields, "ground_truth": record.ground_truth.model_copy(update=truth)})
-        for record in bundled[challenge].records
+        if (record.split in WILD_SPLITS) == wild
+        else record
+        for record in corpus.records
     ]
-    assert failed(corpus_design(replace(bundled[challenge], records=records))) == checks
+    return replace(corpus, records=records)
+
+
+UNFIT = "timing samples whose gold or tags do not fit"
+
+
+@pytest.mark.parametrize(
+    ("challenge", "fields", "truth", "checks"),
+    [
+        ("timing", {"split": "wild"}, {}, {"timing counts"}),
+        ("timing", {"history": []}, {}, {"timing samples with earlier turns", UNFIT}),
+        ("timing", {"tags": []}, {}, {"earlier turns that decide", UNFIT}),
+        ("timing", {}, {"about": None}, {UNFIT}),
+        ("timing", {}, {"action": "decline"}, {"timing actions", UNFIT}),
+        ("tool_selection", {"category": "ai/speech"}, {}, {"tool_selection categories"}),
+        ("tool_selection", {"candidate_tools": []}, {}, {"pools other than five whole families"}),
+        ("tool_selection", {}, {"top_k": ["msg_sms_send"]}, {"different gold tools"}),
+        ("tool_selection", {}, {"calls": []}, {"selection samples without gold calls or with wrong tags"}),
+    ],
+)
+def test_wild_samples_off_their_design_fail(bundled, challenge, fields, truth, checks):
+    found = failed(corpus_design(changed(bundled[challenge], fields, truth, wild=True)))
+    assert found == {f"wild {check}" for check in checks}

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from sage_bench.datasets.audit.findings import wild_apart
 from sage_bench.datasets.audit.probes.planning import planning_shortcuts
 from sage_bench.datasets.audit.probes.selection import keyword_search, selection_shortcuts
 from sage_bench.datasets.audit.probes.timing import timing_shortcuts
+from sage_bench.datasets.records import Turn
 from sage_bench.solvers import retriever
 
 
@@ -31,6 +33,23 @@ def test_a_mark_on_one_timing_class(bundled, ending, expected):
 
     corpus = planted(bundled["timing"], "instruction", request)
     assert list(statuses(timing_shortcuts(corpus)).values()) == expected
+
+
+def test_a_mark_in_the_earlier_turns_of_one_class_is_not_hidden_by_the_other_splits(bundled):
+    def marked(record):
+        turn = Turn(
+            role="assistant", content="Shall I?" if record.ground_truth.should_call_tool else "I see."
+        )
+        return record.model_copy(update={"instruction": "Go on", "history": [turn]})
+
+    records = bundled["timing"].records
+    wild = [marked(record) for record in records if record.split == "wild_dev"]
+    corpus = replace(bundled["timing"], records=[*wild, *(r for r in records if r.split == "train")])
+    found = statuses(wild_apart(timing_shortcuts, corpus))
+    assert {check for check, status in found.items() if status == "fail"} == {
+        "wild timing from the style of earlier turns",
+        "wild timing from the style of request and turns",
+    }
 
 
 def test_the_gold_in_last_place(bundled):
