@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sage_bench.datasets.bundled import load_bundled
-from sage_bench.datasets.records import RECORD_TYPES, Challenge, Record, TimingRecord
+from sage_bench.datasets.records import RECORD_TYPES, WILD_SPLITS, Challenge, Record, TimingRecord
 from sage_bench.datasets.text import words
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -34,17 +34,23 @@ def tags(samples: dict[Challenge, list[Record]]) -> Figure:
 
 def lengths(samples: dict[Challenge, list[Record]]) -> Figure:
     figure, (requests, timing, plans) = panels()
-    sizes = [[len(words(record.instruction)) for record in records] for records in samples.values()]
-    requests.boxplot(sizes, tick_labels=list(samples), medianprops={"color": ORANGE})
+    sizes: dict[str, list[int]] = {}
+    for challenge, records in samples.items():
+        for record in records:
+            label = challenge.removeprefix("tool_") + ("\nwild" if record.split in WILD_SPLITS else "")
+            sizes.setdefault(label, []).append(len(words(record.instruction)))
+    requests.boxplot(list(sizes.values()), tick_labels=list(sizes), medianprops={"color": ORANGE})
     requests.set(title="Request length", ylabel="words", ylim=0)
 
-    for action, colour in (("call", BLUE), ("answer", ORANGE)):
+    for label, calls, colour in (("call", True, BLUE), ("no call", False, ORANGE)):
         lengths = [
             len(words(record.instruction))
             for record in samples["timing"]
-            if isinstance(record, TimingRecord) and record.ground_truth.action == action
+            if isinstance(record, TimingRecord) and record.ground_truth.should_call_tool == calls
         ]
-        timing.hist(lengths, range(4, 32, 2), histtype="step", linewidth=2, color=colour, label=action)
+        timing.hist(
+            lengths, range(0, max(lengths) + 3, 2), histtype="step", linewidth=2, color=colour, label=label
+        )
     timing.set(title="Timing requests by class", xlabel="words", ylabel="samples")
     timing.legend(frameon=False)
 

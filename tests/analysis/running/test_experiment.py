@@ -6,6 +6,7 @@ from sage_bench.analysis.running.preflight import plan_runs
 from sage_bench.analysis.running.run_spec import ModelSpec, Run
 from sage_bench.errors import UserError
 from sage_bench.solvers.registry import METHODS
+from sage_bench.tasks.record_tasks import split_label
 from support.studies import sage_bench, timing_source
 
 MODELS = [ModelSpec("mockllm/a"), ModelSpec("mockllm/b")]
@@ -19,7 +20,16 @@ def load(tmp_path, text, models=()):
 @pytest.mark.parametrize("name", sorted(set(bundled_experiments()) - {"robustness"}))
 def test_bundled_experiments_use_test_and_extra_of_our_data(name):
     ours = [run for run in load_experiment(name) if run.parameters["source"] == "sage"]
-    assert {tuple(run.args["split"]) for run in ours} == {("test", "extra")}
+    assert {split_label(run.args["split"]) for run in ours} - {"wild"} == {"test+extra"}
+
+
+@pytest.mark.parametrize("name", ["ablation", "baselines", "main", "robustness", "scaling"])
+def test_wild_gets_runs_of_its_own_wherever_the_challenge_has_it(name):
+    def methods(split):
+        runs = [run for run in load_experiment(name) if split_label(run.args["split"]) == split]
+        return {(run.task, run.args["method"]) for run in runs}
+
+    assert methods("wild") == {each for each in methods("test+extra") if each[0] != "planning"}
 
 
 def test_main_has_every_method_and_baselines_the_light_ones():
