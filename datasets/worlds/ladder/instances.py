@@ -11,7 +11,7 @@ from sage_bench.datasets.seeds import stable_seed
 from sage_bench.datasets.worlds.ladder.world import LadderFamily, LadderWorld
 from sage_bench.errors import UserError, unknown_choice
 
-FAMILIES = ("rota",)
+FAMILIES = ("dialogue", "route", "rota", "bulk", "policy")
 PUBLISHED_LEVELS = (1, 2, 3, 4, 5, 6)
 MAX_LEVEL = 12
 """Here an instance has some 4,000 turns or shifts, and outgrows a context of a million tokens."""

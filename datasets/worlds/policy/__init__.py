@@ -1,0 +1,1 @@
+"""Following rules: claims decided by documents that amend and repeal one another."""

@@ -1,0 +1,1 @@
+"""Selection: the cheapest way to some goals, through tools that must be found and may be faulty."""
