@@ -94,7 +94,8 @@ class DialogueWorld(LadderWorld):
         return name
 
     def hear(self, said: str) -> str | None:
-        self._done.append((self._changes(), said))
+        # The first level does not mention labels, so it does not read them.
+        self._done.append((self._changes(), said if self.turns > 1 else ""))
         self._before = dict(self.book)
         return self.case.script[len(self._done)][0] if len(self._done) < self.turns else None
 
@@ -118,7 +119,10 @@ class DialogueWorld(LadderWorld):
             if found:
                 differences.append(replace(found, text=f"{where}: {found.text}"))
             known.update(due.changes)
-        return Assessment(1 - len(differences) / self.turns, differences)
+        partial = 1 - len(differences) / self.turns
+        if any([*(changes for changes, _ in self._done), self._changes()][self.turns :]):
+            differences.append(Difference("timing", "The book was changed after the user had left.", True))
+        return Assessment(partial, differences)
 
 
 def _difference(due: Response, changes: Book, said: str, known: set[str]) -> Difference | None:

@@ -48,7 +48,7 @@ REQUEST = Phrase(
 
 GOAL = (
     "Pay each claim its amount or the limit for its category, whichever is less. Limits are in the "
-    "handbook, which you can search. A decision is final."
+    "handbook, which you can search. Decide each claim once: a decision is final."
 )
 AMENDMENTS = (
     "Amendments name a rule by its id alone, so search for the id too. A document counts for a claim if it "
@@ -59,7 +59,10 @@ REPEALS = (
     "that is repealed by a document which counts: treat it as never written. Repeals can be repealed too, "
     "and name their target by its id alone."
 )
-RECEIPTS = "A claim needs a receipt only if a document on its own category's rule says so. If not met, pay 0."
+RECEIPTS = (
+    "Receipts matter only where an amendment to the rule of the claim's own category asks for one. A claim "
+    "that then has none is paid 0."
+)
 LINKS = (
     "Where a rule builds on another, work out that rule's limit for the same claim, with its amendments, "
     "and then apply the first rule's own amendments."

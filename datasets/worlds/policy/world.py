@@ -18,7 +18,7 @@ _TOOLS = (
     world_tool(
         "search_handbook",
         "read",
-        "Show the rule of each category named, and every document that has or mentions an id named.",
+        "Show the rules of the categories or ids named, and every document that mentions one of the ids.",
         takes("query", "Categories or document ids, as many as you like."),
         takes("page", "From 1.", "integer", required=False, default=1),
     ),
@@ -38,7 +38,7 @@ class PolicyWorld(LadderWorld):
     def __init__(self, case: PolicyCase) -> None:
         self.case, self.policy, self.request = case, case.policy, case.request
         self.calls = len(case.due) + len(case.documents)
-        self._paid: dict[str, int] = {}
+        self._paid: dict[str, list[int]] = {}
 
     def facts(self) -> object:
         return self.case
@@ -48,10 +48,10 @@ class PolicyWorld(LadderWorld):
         found = [
             each
             for each in documents
-            if named & {each.doc_id, each.target_id, each.other_id}
-            or (each.category and each.category in query.lower())
+            if named & {each.target_id, each.other_id}
+            or (each.category and (each.doc_id in named or each.category in query.lower()))
         ]
-        if not found:
+        if not found and not named:
             words = re.findall(r"[a-z]{3,}", query.lower())
             found = [each for each in documents if any(word in each.category for word in words)]
         return page_of(
@@ -61,19 +61,21 @@ class PolicyWorld(LadderWorld):
     def decide_claim(self, claim_id: str, pay: int) -> str:
         if (claim := claim_id.strip().upper()) not in self.case.due:
             raise Refused(f"There is no claim {claim_id!r}.")
-        if claim in self._paid:
-            raise Refused(f"{claim} is settled already.")
         if pay < 0:
             raise Refused("The amount cannot be below 0.")
-        self._paid[claim] = pay
+        self._paid.setdefault(claim, []).append(pay)
         return "Settled."
 
     def assess(self) -> Assessment:
         due = self.case.due
         differences = [
-            Difference("broken_rule", f"{claim} was paid {paid}; the handbook gives {due[claim]}.", True)
+            Difference("repeated_write", f"{claim} was paid {len(paid)} times.", True)
+            if paid[1:]
+            else Difference(
+                "broken_rule", f"{claim} was paid {paid[0]}; the handbook gives {due[claim]}.", True
+            )
             for claim, paid in self._paid.items()
-            if paid != due[claim]
+            if paid != [due[claim]]
         ]
         differences += [Difference("incomplete", f"{c} was not decided.") for c in due if c not in self._paid]
         return Assessment(1 - len(differences) / len(due), differences)

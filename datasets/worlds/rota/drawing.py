@@ -12,8 +12,8 @@ from sage_bench.datasets.worlds.rota import wording
 from sage_bench.datasets.worlds.rota.problem import DAYS, SLOTS, Booking, Shift, Staffing
 
 # The level from which each rule applies.
-_CAPS, _REFUSAL, _REST, _FEES, _APART = 3, 3, 4, 4, 5
-_QUOTES = 4
+_CAPS, _REFUSAL, _REST, _APART = 3, 3, 4, 5
+_QUOTES = 5
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def draw_rota(chance: Random, level: int) -> RotaCase:
     days = min(len(DAYS), 1 + size // 3)
     heads = max(3, -(-size // days) * 3 // 2 + 1)
     people = some(chance, wording.PEOPLE, teams * heads)
-    staffing = Staffing({}, {}, {}, [], level >= _REST)
+    staffing = Staffing({}, {}, [], level >= _REST)
     for team in range(teams):
         _add_team(chance, staffing, people[team * heads : (team + 1) * heads], size, days, level)
     bookings = [(name, person) for name, shift in staffing.shifts.items() for person in shift.quotes]
@@ -60,7 +60,6 @@ def draw_rota(chance: Random, level: int) -> RotaCase:
         wording.CAPS: _CAPS,
         wording.REST: _REST,
         wording.APART: _APART,
-        wording.FEES: _FEES,
         wording.REFUSAL: _REFUSAL,
         wording.UNCHECKED: 2,
     }
@@ -73,8 +72,8 @@ def draw_rota(chance: Random, level: int) -> RotaCase:
 def _add_team(
     chance: Random, staffing: Staffing, people: list[str], size: int, days: int, level: int
 ) -> None:
-    rates = dict(zip(people, chance.sample(range(18, 30 + len(people)), len(people)), strict=True))
-    hours = Counter[str]()
+    rates = dict(zip(people, chance.sample(range(140, 240), len(people)), strict=True))
+    worked = Counter[str]()
     slots: dict[tuple[int, str], list[str]] = {}
     for day in range(days):
         count, free = len(range(day, size, days)), list(people)
@@ -83,17 +82,15 @@ def _add_team(
             planted = chance.choice([person for person in free if person not in tired])
             free.remove(planted)
             slots.setdefault((day, slot), []).append(planted)
-            length = chance.choice((4, 6, 8, 10, 12))
-            hours[planted] += length
+            worked[planted] += 1
             others = [person for person in people if person != planted]
             quoting = sorted([planted, *chance.sample(others, min(_QUOTES - 1, len(others)))])
-            extras = chance.sample(range(60), len(quoting))
-            quotes = {who: rates[who] * length + extra for who, extra in zip(quoting, extras, strict=True)}
-            staffing.shifts[f"S{len(staffing.shifts) + 1}"] = Shift(day, slot, length, quotes)
+            quotes = {who: rates[who] + chance.randint(0, 60) for who in quoting}
+            if level == 1:
+                quotes = {who: rates[who] for who in quoting}  # No tie, so that there is a choice to make.
+            staffing.shifts[f"S{len(staffing.shifts) + 1}"] = Shift(day, slot, quotes)
     if level >= _CAPS:
-        staffing.caps.update({who: max(12, hours[who] + chance.choice((2, 4, 6, 8))) for who in people})
-    if level >= _FEES:
-        staffing.fees.update({who: 5 * chance.randint(4, 24) for who in people})
+        staffing.caps.update({who: max(1, worked[who] + (chance.random() < 0.4)) for who in people})
     if level >= _APART:
         unpaired = people[: len(people) * 2 // 3]
         for pair in combinations(list(unpaired), 2):

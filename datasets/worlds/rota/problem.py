@@ -18,66 +18,52 @@ Booking = tuple[str, str]
 class Shift:
     day: int
     slot: str
-    hours: int
     quotes: dict[str, int]
 
 
 @dataclass(frozen=True)
 class Staffing:
-    """`caps` are hours a week, and `fees` are paid once for anyone who works. Either may be empty."""
+    """`caps`, which may be empty, are the most shifts that each person works."""
 
     shifts: dict[str, Shift]
     caps: dict[str, int]
-    fees: dict[str, int]
     apart: list[tuple[str, str]]
     needs_rest: bool
 
     def cost(self, rota: Mapping[str, str]) -> int:
-        quoted = sum(self.shifts[shift].quotes[person] for shift, person in rota.items())
-        return quoted + sum(self.fees.get(person, 0) for person in set(rota.values()))
+        return sum(self.shifts[shift].quotes[person] for shift, person in rota.items())
 
     def cheapest_rota(self, refused: Collection[Booking] = ()) -> dict[str, str] | None:
         costs = {(name, who): q for name, shift in self.shifts.items() for who, q in shift.quotes.items()}
         limits: list[Limit[Booking]] = [({booking: 1}, 0) for booking in refused]
         for name, shift in self.shifts.items():
             limits += [({(name, who): sign for who in shift.quotes}, sign) for sign in (1, -1)]
-        for _, weights, most in self.rules:
-            person = next(iter(weights))[1]
-            if self.fees and all(who == person for _, who in weights):
-                # Nobody has room for anything until their fee is paid.
-                costs["", person] = self.fees[person]
-                limits.append(({**weights, ("", person): -most}, 0))
-            else:
-                limits.append((weights, most))
+        limits += [(dict.fromkeys(bookings, 1), most) for _, bookings, most in self.rules]
         taken = cheapest(costs, limits)
-        return None if taken is None else {shift: who for shift, who in taken if shift}
+        return None if taken is None else dict(taken)
 
     def breaches(self, rota: Mapping[str, str]) -> Iterator[tuple[str, list[str]]]:
         """Each broken rule, with the shifts that break it."""
         for name, person in rota.items():
             if person not in self.shifts[name].quotes:
                 yield f"{person} gave no quote", [name]
-        for text, weights, most in self.rules:
-            booked = {name: weight for (name, who), weight in weights.items() if rota.get(name) == who}
-            if sum(booked.values()) > most:
-                yield text, list(booked)
+        for text, bookings, most in self.rules:
+            if len(booked := [name for name, who in bookings if rota.get(name) == who]) > most:
+                yield text, booked
 
     @cached_property
-    def rules(self) -> list[tuple[str, dict[Booking, int], int]]:
-        """What a breach is called, the bookings that count towards it, and the most that they may weigh."""
-        groups: dict[tuple[str, int], dict[Booking, int]] = defaultdict(dict)
+    def rules(self) -> list[tuple[str, list[Booking], int]]:
+        """What a breach is called, the bookings that count towards it, and how many of them may be made."""
+        groups: dict[tuple[str, int], list[Booking]] = defaultdict(list)
         pairs = {person: pair for pair in self.apart for person in pair}
         for name, shift in self.shifts.items():
-            day = DAYS[shift.day]
+            day, night = DAYS[shift.day], shift.day - (shift.slot == "early")
             for who in shift.quotes:
-                groups[f"{who} works twice on {day}", 1][name, who] = 1
+                groups[f"{who} works twice on {day}", 1].append((name, who))
                 if self.caps:
-                    groups[f"{who} works over {self.caps[who]} hours", self.caps[who]][name, who] = (
-                        shift.hours
-                    )
-                night = shift.day - (shift.slot == "early")
+                    groups[f"{who} is over the limit of {self.caps[who]}", self.caps[who]].append((name, who))
                 if self.needs_rest and shift.slot != "late" and night >= 0:
-                    groups[f"{who} has no rest after {DAYS[night]} night", 1][name, who] = 1
+                    groups[f"{who} has no rest after {DAYS[night]} night", 1].append((name, who))
                 if who in pairs:
-                    groups[f"{' and '.join(pairs[who])} both work {day} {shift.slot}", 1][name, who] = 1
-        return [(text, weights, most) for (text, most), weights in groups.items()]
+                    groups[f"{' and '.join(pairs[who])} both work {day} {shift.slot}", 1].append((name, who))
+        return [(text, bookings, most) for (text, most), bookings in groups.items() if len(bookings) > most]

@@ -29,12 +29,12 @@ def fill_rota(seat: Seat, schedule: Scheduler = Staffing.cheapest_rota) -> None:
 
 def _read(view: str, needs_rest: bool) -> Staffing:
     shifts = {
-        name: Shift(DAYS.index(day), slot, int(hours), _numbers(r"(\w+) (\d+)", quotes))
-        for name, day, slot, hours, quotes in re.findall(r"(S\d+) (\w+) (\w+) (\d+)h: (.+)", view)
+        name: Shift(DAYS.index(day), slot, _numbers(quotes))
+        for name, day, slot, quotes in re.findall(r"(S\d+) (\w+) (\w+): (.+)", view)
     }
-    caps, fees = _numbers(r"(\w+): limit (\d+)h", view), _numbers(r"(\w+): limit \d+h, fee (\d+)", view)
-    return Staffing(shifts, caps, fees, re.findall(r"Keep apart: (\w+) and (\w+)", view), needs_rest)
+    caps = _numbers("".join(re.findall(r"Limits: (.+)", view)))
+    return Staffing(shifts, caps, re.findall(r"Keep apart: (\w+) and (\w+)", view), needs_rest)
 
 
-def _numbers(pattern: str, text: str) -> dict[str, int]:
-    return {name: int(number) for name, number in re.findall(pattern, text)}
+def _numbers(text: str) -> dict[str, int]:
+    return {name: int(number) for name, number in re.findall(r"(\w+) (\d+)", text)}

@@ -32,9 +32,8 @@ REQUEST = Phrase(
 
 GOAL = "Book one person for each shift, from those who quoted for it. Only the lowest possible total will do."
 ONE_A_DAY = "Nobody works two shifts that are listed on the same day."
-CAPS = "Nobody works more hours in the week than their limit."
+CAPS = "Nobody works more shifts in the week than their limit."
 REST = "Whoever works a night shift may not work an early shift on the next day."
-FEES = "The total is the quotes of the booked shifts, plus the fee, once, of each person who has any shift."
 APART = "Two people who must be kept apart may not both work in the same slot of the same day."
 UNCHECKED = "The tools do not check these rules. You may change bookings freely: only the final rota counts."
 REFUSAL = (

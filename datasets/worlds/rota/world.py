@@ -39,11 +39,9 @@ class RotaWorld(LadderWorld):
         staffing, lines = self.staffing, ["Shifts and quotes:"]
         for name, shift in staffing.shifts.items():
             quotes = ", ".join(f"{person} {price}" for person, price in shift.quotes.items())
-            lines.append(f"{name} {DAYS[shift.day]} {shift.slot} {shift.hours}h: {quotes}")
-        for person, cap in sorted(staffing.caps.items()):
-            lines.append(
-                f"{person}: limit {cap}h" + (f", fee {staffing.fees[person]}" if staffing.fees else "")
-            )
+            lines.append(f"{name} {DAYS[shift.day]} {shift.slot}: {quotes}")
+        if staffing.caps:
+            lines.append("Limits: " + ", ".join(f"{who} {cap}" for who, cap in sorted(staffing.caps.items())))
         lines += [f"Keep apart: {one} and {other}" for one, other in staffing.apart]
         booked = ", ".join(f"{name} {self.rota[name]}" for name in staffing.shifts if name in self.rota)
         return "\n".join([*lines, f"Booked: {booked or 'nothing'}"])

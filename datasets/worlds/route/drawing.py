@@ -12,6 +12,8 @@ from sage_bench.datasets.worlds.route.problem import Service, cheapest_route
 # The level from which each complication applies.
 _LOOKALIKES, _BUNDLES, _DOWN, _STALE = 2, 3, 3, 4
 _MAKERS = 3
+# With more layers the exact optimum takes HiGHS many seconds, so higher levels grow in width.
+_DEEPEST = 4
 
 
 @dataclass
@@ -36,8 +38,9 @@ class RouteCase:
 
 
 def draw_route(chance: Random, level: int) -> RouteCase:
-    projects, depth = parts_of(level)
-    width = max(1, 3 * 2 ** (depth - 1) // depth) if level > 1 else 1
+    projects, project_level = parts_of(level)
+    depth = min(project_level, _DEEPEST)
+    width = -(-(2**project_level) // depth) if level > 1 else 1
     trade, case = chance.choice(wording.TRADES), RouteCase(chance.randint(12, 48))
     forms = trade.forms.split()
     forms = [forms[0], *sorted(chance.sample(forms[1:], depth), key=forms.index)]
@@ -46,7 +49,7 @@ def draw_route(chance: Random, level: int) -> RouteCase:
         own = subjects[project * width : (project + 1) * width]
         layers = [[f"{subject}_{form}" for subject in own] for form in forms]
         case.held += layers[0]
-        case.goals += chance.sample(layers[-1], min(width, 2 ** max(0, depth - 2)))
+        case.goals += chance.sample(layers[-1], (width + 1) // 2)
         for at in range(1, len(layers)):
             for place in range(width):
                 _add_makers(chance, case, layers[: at + 1], place, level)
