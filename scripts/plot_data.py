@@ -41,6 +41,7 @@ def lengths(samples: dict[Challenge, list[Record]]) -> Figure:
             sizes.setdefault(label, []).append(len(words(record.instruction)))
     requests.boxplot(list(sizes.values()), tick_labels=list(sizes), medianprops={"color": ORANGE})
     requests.set(title="Request length", ylabel="words", ylim=0)
+    requests.tick_params(axis="x", labelsize=8)
 
     for label, calls, colour in (("call", True, BLUE), ("no call", False, ORANGE)):
         lengths = [

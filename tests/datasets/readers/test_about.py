@@ -27,7 +27,7 @@ def test_a_tool_that_does_not_exist_is_named_once(write, caplog):
     assert all(part in warning for part in ("asks.jsonl", "line 1", "about", "1 more", "mean 'book_table'"))
 
 
-@pytest.mark.parametrize(("action", "about"), [("answer", "book_table"), ("call", "food"), ("ask", ["date"])])
+@pytest.mark.parametrize(("action", "about"), [("answer", "dining"), ("call", "food"), ("ask", ["date"])])
 def test_another_use_of_the_field_stays_metadata(write, caplog, action, about):
     truth = {"action": action, "about": about}
     flat, nested = load(write, truth, {"ground_truth": truth})
