@@ -24,6 +24,32 @@ SELECT_NATIVE = """\
 Serve the user's request by calling tools now: one call for each thing that it asks for, all in this reply. \
 Call the tool that does the job itself, and where an input is unknown, pass a placeholder."""
 
+WRITE_REQUESTS = """\
+We are testing whether an assistant picks the right tool. Write messages that its users might send.
+
+The tool that each message must need:
+{tool}
+
+Other tools, which must not serve as well:
+{others}
+
+Write {count} messages, each from a different person with a real situation and concrete details. These \
+people have never seen the tool: use neither its name nor the wording of its description. Each message must \
+make sense alone, and need only this tool. Vary their length and tone.
+
+Reply with a JSON list of the messages, and nothing else."""
+
+SOLVE_BLIND = """\
+Which tool does this message need?
+
+Tools:
+{tools}
+
+Message: {request}
+
+Reply with a JSON list of tool ids, and nothing else: the one that serves it, and any other that would serve \
+just as well or is needed too. If none does, reply []."""
+
 DFSDT_NEXT = """\
 We are gathering the tools that a request needs, one at a time.
 

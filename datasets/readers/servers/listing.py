@@ -18,7 +18,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from sage_bench.datasets.readers.rows import FieldError, dotted, within
 from sage_bench.datasets.readers.servers.configs import Server
-from sage_bench.datasets.readers.tool_lists.tools import read_tool
+from sage_bench.datasets.readers.tool_lists.tools import read_listed_tool
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
 
@@ -73,7 +73,7 @@ def _listing(server: Server, answer: list[dict[str, Any]] | str) -> Listing:
     try:
         for entry in entries:
             with within(str(entry.get("name", ""))):
-                tool = read_tool(entry)
+                tool = read_listed_tool(entry)
                 if tools.setdefault(tool.tool_id, tool) != tool:
                     raise FieldError("name", "two different tools have this name.")
     except FieldError as error:

@@ -13,7 +13,7 @@ from sage_bench.datasets.readers.servers.configs import config_error, read_confi
 from sage_bench.datasets.readers.tool_lists.merging import ServerTools, merged, server_names
 from sage_bench.datasets.readers.tool_lists.openapi import openapi_tools
 from sage_bench.datasets.readers.tool_lists.table import table_rows
-from sage_bench.datasets.readers.tool_lists.tools import TOOL_FIELDS, is_built_in, read_tool, unwrapped
+from sage_bench.datasets.readers.tool_lists.tools import TOOL_FIELDS, is_built_in, read_listed_tool, unwrapped
 from sage_bench.datasets.readers.tool_lists.unread import overlooked_fields, warn_of_overlooked
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
@@ -169,4 +169,4 @@ def _name_of(entry: dict[str, Any]) -> str:
 def _read(row: Row, entry: dict[str, Any]) -> tuple[Row, Tool]:
     name = _name_of(entry)
     with row.blamed(f"tool {name!r}" if name else ""):
-        return row, read_tool(entry)
+        return row, read_listed_tool(entry)

@@ -9,6 +9,7 @@ from sage_bench.datasets.readers.rows import FieldError, within
 from sage_bench.datasets.readers.tool_lists.unread import outputs_or_warning
 from sage_bench.datasets.schemas.dialects import Converter
 from sage_bench.datasets.schemas.parameters import fields_of, parameter_of, parameters_from_schema
+from sage_bench.datasets.schemas.refusals import SCHEMA_FAULTS, schema_faults
 from sage_bench.datasets.schemas.validation import own_schema
 from sage_bench.datasets.tool import Effect, Example, JsonType, Parameter, Tool
 
@@ -42,6 +43,15 @@ def is_built_in(entry: Any) -> bool:
         return False
     logger.warning("The entry of type %r is skipped: it is a provider's own tool, with no definition.", kind)
     return True
+
+
+def read_listed_tool(entry: Any) -> Tool:
+    """A catalogue's tool, with a note of what a provider would refuse in its schema."""
+    tool = read_tool(entry)
+    schemas = (value for key, value in unwrapped(entry).items() if TOOL_FIELDS.name_of(key) == "inputs")
+    if faults := schema_faults(next(schemas, None)):
+        return tool.model_copy(update={"metadata": tool.metadata | {SCHEMA_FAULTS: faults}})
+    return tool
 
 
 def read_tool(entry: Any) -> Tool:

@@ -230,7 +230,7 @@ def test_flags_written_as_decimals(write):
 
 
 def test_a_catalogue_in_a_spreadsheet(write):
-    schema = json.dumps({"properties": {"days": {"type": "integer"}}}).replace('"', '""')
+    schema = json.dumps({"type": "object", "properties": {"days": {"type": "integer"}}}).replace('"', '""')
     rows = ["Our tools", "Tool;Description;Parameters;Owner", f'a;Tides;"{schema}";ops', "", "b;;port, day"]
     text = "\ufeff" + "\r\n".join(rows)
     a, b = load_catalog(write("t.csv", text))

@@ -2,9 +2,11 @@
 
 import click
 
+from sage_bench.commands.tools.check import check
 from sage_bench.commands.tools.importing import import_tools
+from sage_bench.commands.tools.requests import requests
 
 
-@click.group(commands=[import_tools])
+@click.group(commands=[check, requests, import_tools])
 def tools() -> None:
     """Import your own tools, check them, and make requests for them."""

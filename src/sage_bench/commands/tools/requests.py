@@ -1,0 +1,203 @@
+"""`sage-bench tools requests`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sage_bench.commands.run import model_argument
+from sage_bench.datasets.catalog import Catalog, catalog_paths, load_catalog
+from sage_bench.datasets.readers.chats.traces import read_traces
+from sage_bench.datasets.readers.examples import load_examples
+from sage_bench.datasets.readers.samples import load_samples
+from sage_bench.datasets.records import SelectionRecord
+from sage_bench.errors import UserError
+
+if TYPE_CHECKING:
+    from sage_bench.analysis.own_tools.writing import Dispute, WrittenRequests
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_POSITIVE = click.IntRange(min=1)
+_USUAL_EXAMPLES = "examples.json"
+
+
+@click.command()
+@click.argument("catalog")
+@click.option("--out", required=True, type=_FILE, help="A .jsonl file, or a .csv file to correct by hand.")
+@click.option("--model", metavar="M", help="The Inspect model that writes requests.")
+@click.option("--traces", multiple=True, type=_FILE, help="A log of OpenAI or Anthropic chats.")
+@click.option("--add", "added", multiple=True, type=_FILE, help="Requests that you already have.")
+@click.option(
+    "--examples",
+    multiple=True,
+    type=_FILE,
+    help=f"The router's examples, to keep out. Default: {_USUAL_EXAMPLES} here or beside CATALOG or --out.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace files that exist.")
+@click.option(
+    "--per-tool", type=click.IntRange(1, 20), default=3, show_default=True, help="Requests to write."
+)
+@click.option("--solver-model", metavar="M", help="The model that solves them blind. Default: --model.")
+@click.option("--dry-run", is_flag=True, help="State the cost, and stop.")
+@click.option("-M", "model_args", multiple=True, metavar="KEY=VALUE", help="An argument of both models.")
+@click.option("--model-base-url", metavar="URL", help="The address of the models' server.")
+@click.option("--max-tokens", type=_POSITIVE, help="The longest reply.")
+@click.option("--max-connections", type=_POSITIVE, help="Calls at once.")
+@click.option("--max-retries", type=click.IntRange(min=0), help="Of one call. Default: 5.")
+def requests(
+    catalog: str,
+    out: Path,
+    model: str | None,
+    traces: tuple[Path, ...],
+    added: tuple[Path, ...],
+    examples: tuple[Path, ...],
+    overwrite: bool,
+    per_tool: int,
+    solver_model: str | None,
+    dry_run: bool,
+    model_args: tuple[str, ...],
+    model_base_url: str | None,
+    **generation: Any,
+) -> None:
+    """Make a test set for CATALOG's tools: with a model, from chat logs, or both.
+
+    A model writes for the tools that no other request covers. Requests on which the blind solver
+    disagrees go to a CSV file beside --out, for you to settle.
+    """
+    from sage_bench.analysis.own_tools.request_files import distinct, overlapping, write_requests
+
+    if not (model or traces or added):
+        raise UserError("Give --model to have requests written, or --traces to take them from chat logs.")
+    if out.suffix.lower() not in (".jsonl", ".csv"):
+        raise UserError(f"--out must end in .jsonl or .csv; got {out.name!r}.")
+    apart = out.with_suffix(".disputed.csv")
+    taken = [path for path in (out, *[apart] * bool(model)) if path.exists()]
+    if taken and not (overwrite or dry_run):
+        raise UserError(f"{taken[0]} exists, and may hold your corrections. To replace it, add --overwrite.")
+    tools = load_catalog(catalog)
+    taught = _examples(examples or _usual_examples(catalog, out), tools)
+    given = [record for path in added for record in load_samples(path, "tool_selection", tools)]
+    records = [*(r for r in given if isinstance(r, SelectionRecord)), *_observed(traces, tools)]
+    skipped, written = Counter[str](), None
+
+    def clear(some: Sequence[SelectionRecord]) -> list[SelectionRecord]:
+        repeats = overlapping([record.instruction for record in some], taught)
+        left = [record for record in some if record.instruction not in repeats]
+        skipped["requests that repeat one of the router's examples"] += len(some) - len(left)
+        return left
+
+    records = clear(records)
+    if model:
+        args = dict(map(model_argument, model_args)) | (
+            {"base_url": model_base_url} if model_base_url else {}
+        )
+        wanted = _uncovered(tools, records)
+        written = _written(tools, wanted, per_tool, [model, solver_model or model], args, generation, dry_run)
+    if dry_run:
+        return
+    if written:
+        skipped += written.dropped
+        records += clear(written.agreed)
+        open_ids = {record.sample_id for record in clear([each.record for each in written.disputes])}
+        _set_apart([each for each in written.disputes if each.record.sample_id in open_ids], apart)
+    kept = distinct(records)
+    skipped["requests that repeat an earlier one"] = len(records) - len(kept)
+    for reason, count in (+skipped).items():
+        click.echo(f"Skipped {count:,} {reason}")
+    if kept:
+        shortened = write_requests(out, kept)
+        covered = len(tools) - len(_uncovered(tools, kept))
+        click.echo(f"Wrote {len(kept):,} requests to {out}. They cover {covered:,} of {len(tools):,} tools.")
+        if shortened:
+            click.echo(f"{shortened:,} histories lost turns to fit a cell. A .jsonl file keeps them whole.")
+    if written and written.error:
+        resume = f" To go on, run this again with --add {out} and another --out." * bool(kept)
+        raise UserError(
+            f"The model failed with {len(written.unfinished):,} tools left: {_cause(written.error)}{resume}"
+        )
+    if not kept:
+        raise UserError(f"No request is left, so {out} was not written.")
+
+
+def _usual_examples(catalog: str, out: Path) -> list[Path]:
+    folders = (Path(), out.parent, *(path.parent for path in catalog_paths(catalog)))
+    return list({path.resolve(): path for f in folders if (path := f / _USUAL_EXAMPLES).is_file()}.values())
+
+
+def _examples(paths: Sequence[Path], catalog: Catalog) -> list[str]:
+    texts = [
+        example.instruction for tool in catalog for example in tool.invoke_examples if example.instruction
+    ]
+    for path in paths:
+        held = [text for some in load_examples(path).values() for text in some]
+        click.echo(f"Keeping clear of the {len(held):,} examples in {path}")
+        texts += held
+    return texts
+
+
+def _uncovered(catalog: Catalog, records: Sequence[SelectionRecord]) -> list[str]:
+    covered = {tool_id for record in records for tool_id in record.accepted_tools}
+    return [tool_id for tool_id in catalog.ids if tool_id not in covered]
+
+
+def _observed(traces: Sequence[Path], catalog: Catalog) -> list[SelectionRecord]:
+    if not traces:
+        return []
+    found = read_traces(traces, catalog)
+    click.echo(f"Found {len(found.records):,} requests. Their tools are what was observed, and may be wrong.")
+    for reason, places in found.skipped.items():
+        click.echo(f"Skipped {len(places):,} {reason} (the first: {places[0]})")
+    if unknown := found.unknown_tools:
+        names = ", ".join(repr(name) for name, _ in unknown.most_common(5))
+        click.echo(f"Skipped {unknown.total():,} calls to tools outside the catalogue, such as {names}")
+    return found.records
+
+
+def _written(
+    catalog: Catalog,
+    wanted: Sequence[str],
+    per_tool: int,
+    names: Sequence[str],
+    args: dict[str, Any],
+    generation: dict[str, Any],
+    dry_run: bool,
+) -> "WrittenRequests | None":
+    import anyio
+    from inspect_ai.model import GenerateConfig
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from sage_bench.analysis.own_tools.writing import RequestWriter
+    from sage_bench.solvers.models.workarounds.loading import load_model
+
+    author = RequestWriter(catalog, per_tool)
+    calls, tokens = author.cost(wanted)
+    click.echo(f"{len(wanted):,} tools need requests: {calls:,} calls at most, about {tokens:,} tokens in.")
+    if dry_run or not wanted:
+        return None
+    models = {name: load_model(name, GenerateConfig(**generation), **args) for name in dict.fromkeys(names)}
+    writer, solver = (models[name] for name in names)
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        bar = progress.add_task("Writing and solving", total=len(wanted))
+        return anyio.run(author.write, wanted, writer, solver, lambda: progress.advance(bar))
+
+
+def _set_apart(disputes: "Sequence[Dispute]", path: Path) -> None:
+    """Their `tools` are left empty, so that none enters a test set until a person has settled it."""
+    from sage_bench.analysis.own_tools.request_files import sheet_row, write_sheet
+
+    if disputes:
+        write_sheet(path, [sheet_row(each.record) | {"tools": "", "note": each.note} for each in disputes])
+        click.echo(
+            f"The blind solver disagreed on {len(disputes):,} requests, which are in {path}. "
+            "Fill in `tools` or delete the row, and give the file to --add."
+        )
+
+
+def _cause(error: BaseException) -> str:
+    """Inspect wraps a provider's last error in that of its retries."""
+    cause = error.__cause__ if type(error).__name__ == "RetryError" and error.__cause__ else error
+    lines = str(cause).strip().splitlines() or [type(cause).__name__]
+    return f"{lines[-1].rstrip('.'):.400}."
