@@ -54,7 +54,7 @@ def run(
     from sage_bench.analysis.running.studies import study_names
     from sage_bench.analysis.terminal import show_plan, show_report
 
-    args = dict(map(_model_argument, model_args)) | ({"base_url": model_base_url} if model_base_url else {})
+    args = dict(map(model_argument, model_args)) | ({"base_url": model_base_url} if model_base_url else {})
     config = {name: value for name, value in generation.items() if value is not None}
     named = [model_spec(name.strip()) for given in models for name in given.split(",")]
     log_dir = log_dir or Path("logs", Path(experiment).stem)
@@ -88,7 +88,7 @@ def run(
         )
 
 
-def _model_argument(given: str) -> tuple[str, Any]:
+def model_argument(given: str) -> tuple[str, Any]:
     from sage_bench.datasets.readers.formats.yaml_text import yaml_rows
 
     name, equals, value = given.partition("=")
