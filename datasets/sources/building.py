@@ -29,7 +29,7 @@ from sage_bench.datasets.schemas.validation import own_schema
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.datasets.sources.registry import describe
 from sage_bench.datasets.sources.splits import group_of, split_of
-from sage_bench.datasets.tool import Effect, Tool
+from sage_bench.datasets.tool import Tool
 
 Json = dict[str, Any]
 
@@ -51,10 +51,6 @@ def first_of_each(tools: Iterable[Tool]) -> list[Tool]:
     return list(first.values())
 
 
-def http_effect(method: str) -> Effect:
-    return "read" if method.upper() == "GET" else "write"
-
-
 def server_tool(server: str, name: str, description: str, schema: Json, **fields: Any) -> Tool:
     """A tool of an MCP server. Servers share names, so the id and the name both say whose it is."""
     return Tool(
@@ -63,6 +59,7 @@ def server_tool(server: str, name: str, description: str, schema: Json, **fields
         family=server.strip(),
         description=description.strip(),
         inputs=parameters_from_schema(schema, lenient=True),
+        own_schema=own_schema(schema),
         **fields,
     )
 

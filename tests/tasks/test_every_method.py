@@ -41,7 +41,7 @@ def sliced(request, tmp_path, monkeypatch):
         if challenge == "timing":
             # Too few to fit a classifier on, which then learns from the bundled train split.
             records = [record.model_copy(update={"split": "test"}) for record in records]
-        named = {i for record in records for i in (*record.gold_tools, *(record.candidate_tools or ()))}
+        named = {i for record in records for i in (*record.accepted_tools, *(record.candidate_tools or ()))}
         tools = [corpus.catalog[i] for i in named | set(corpus.catalog.ids[:12])]
         write_jsonl(tmp_path / "slice" / "tools.jsonl", tools)
         write_jsonl(tmp_path / "slice" / f"{challenge}.jsonl", records)

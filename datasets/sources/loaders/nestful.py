@@ -6,7 +6,7 @@ from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.records import Challenge, PlanStep, reference
 from sage_bench.datasets.schemas.arguments import argument_error
 from sage_bench.datasets.schemas.parameters import parameters_from_schema
-from sage_bench.datasets.sources.building import Builder, Json, first_of_each, http_effect, read_json
+from sage_bench.datasets.sources.building import Builder, Json, first_of_each, read_json
 from sage_bench.datasets.sources.download import source_folder
 from sage_bench.datasets.tool import Parameter, Tool
 
@@ -46,7 +46,7 @@ def _tool(spec: Json, part: str) -> Tool:
         description=spec["description"].strip(),
         inputs=_parameters({name: _with_choices(field) for name, field in inputs.items()}),
         outputs=_parameters(spec["output_parameters"]),
-        effect=http_effect(spec["method"]) if "method" in spec else "write",
+        effect="read" if spec.get("method") == "GET" else "write",
     )
 
 

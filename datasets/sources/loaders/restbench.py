@@ -6,7 +6,7 @@ from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.readers.rows import Row
 from sage_bench.datasets.readers.tool_lists.openapi import openapi_tools
 from sage_bench.datasets.records import Call, Challenge
-from sage_bench.datasets.sources.building import Builder, Json, http_effect, read_json
+from sage_bench.datasets.sources.building import Builder, Json, read_json
 from sage_bench.datasets.sources.download import source_folder
 from sage_bench.datasets.sources.plans import plan_steps
 from sage_bench.datasets.tool import Tool
@@ -42,7 +42,7 @@ def _tools(path: Path, service: str) -> list[Tool]:
     if service == "tmdb":
         _drop_nameless_output(document)
     return [
-        tool.model_copy(update={"family": service, "effect": http_effect(tool.metadata["method"])})
+        tool.model_copy(update={"family": service})
         for _, tool in openapi_tools(Row(path, document, locate=lambda _: 1))
     ]
 
