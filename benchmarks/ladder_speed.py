@@ -1,0 +1,62 @@
+"""The ladder's cost for a call, beside Inspect's own loop making the same calls to tools that do nothing."""
+
+import tempfile
+from typing import Any
+
+from inspect_ai import Task, eval
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.scorer import includes
+from inspect_ai.solver import generate, use_tools
+from inspect_ai.tool import ToolDef
+from measuring import cpu_seconds, in_turns, print_aim, print_header
+
+from sage_bench.datasets.worlds.ladder.instances import Instance
+from sage_bench.solvers.agents.ladder import reference_trajectory
+from sage_bench.solvers.agents.toolbox import Toolbox
+from sage_bench.tasks.ladder import ladder
+
+INSTANCE, EPOCHS, AIM = Instance("bulk", 6), 3, 1.2
+TRAJECTORY = reference_trajectory(INSTANCE)
+REPLIES = [message for message in TRAJECTORY if message.role == "assistant"]
+RESULTS = [message.text for message in TRAJECTORY if message.role == "tool"]
+
+
+def replaying(messages, *_):
+    reply = REPLIES[sum(message.role == "assistant" for message in messages)]
+    output = ModelOutput.from_message(reply.model_copy(deep=True))
+    output.usage = ModelUsage(total_tokens=1)
+    return output
+
+
+def bare():
+    results = iter(RESULTS * EPOCHS)
+
+    async def run(**kwargs: Any) -> str:
+        return next(results)
+
+    infos = Toolbox(INSTANCE.world().tools).infos()
+    tools = [ToolDef(run, info.name, info.description, info.parameters) for info in infos]
+    return Task(
+        [Sample(TRAJECTORY[:2], target="owed")], solver=[use_tools(tools), generate()], scorer=includes()
+    )
+
+
+def seconds(make):
+    def work():
+        model = get_model("mockllm/replay", custom_outputs=replaying, memoize=False)
+        with tempfile.TemporaryDirectory() as folder:
+            (log,) = eval(make(), model, epochs=EPOCHS, max_samples=1, log_dir=folder, display="none")
+            assert all(len(sample.messages) == len(TRAJECTORY) for sample in log.samples)
+            assert not any(getattr(message, "error", None) for message in log.samples[0].messages)
+
+    return lambda: cpu_seconds(work)
+
+
+if __name__ == "__main__":
+    ours = seconds(lambda: ladder(INSTANCE.family, INSTANCE.level, instances=1))
+    ours()  # The first run pays for imports.
+    mine, theirs = in_turns(ours, seconds(bare), rounds=3)
+    each = f"{mine / theirs:.2f}× ({1000 * mine / EPOCHS / len(RESULTS):.0f} ms a call)"
+    print_header(["What", "Aim", "Measured", "Met"])
+    print_aim("The ladder with Inspect's own loop", f"at most {AIM}×", each, mine / theirs <= AIM)
