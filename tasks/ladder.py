@@ -9,7 +9,7 @@ from inspect_ai.dataset import Sample
 from sage_bench.datasets.worlds.ladder.assists import choose_assists
 from sage_bench.datasets.worlds.ladder.instances import FAMILIES, Instance, choose_levels, choose_names
 from sage_bench.errors import UserError
-from sage_bench.scorers.ladder import ladder_scorer
+from sage_bench.scorers.ladder.scorer import ladder_scorer
 from sage_bench.solvers.agents.ladder import ladder_agent, ladder_budget, offer_ladder_tools
 from sage_bench.solvers.agents.toolbox import Mode
 from sage_bench.tasks.benchmark_tasks import benchmark_task

@@ -6,13 +6,13 @@ import pytest
 from inspect_ai import score
 from inspect_ai.agent import react
 from inspect_ai.log import read_eval_log
-from inspect_ai.model import ModelOutput
+from inspect_ai.model import ModelOutput, ModelUsage
 from inspect_ai.solver import generate
 
 from sage_bench.datasets.worlds.ladder.game import reference_moves
 from sage_bench.datasets.worlds.ladder.instances import FAMILIES, Instance
 from sage_bench.errors import UserError
-from sage_bench.scorers.ladder import ladder_scorer
+from sage_bench.scorers.ladder.scorer import ladder_scorer
 from sage_bench.solvers import task_tools
 from sage_bench.solvers.agents.ladder import reference, reference_trajectory
 from sage_bench.tasks.ladder import ladder, max_model_calls
@@ -64,6 +64,7 @@ def test_any_inspect_agent_is_scored(solver):
 
 
 FULL = ModelOutput.from_content("scripted", "", stop_reason="model_length")
+FULL.usage = ModelUsage(input_tokens=90, total_tokens=90)
 
 
 @pytest.mark.parametrize("solver", [None, generate])

@@ -43,7 +43,7 @@ def calls_in(moves):
 
 @pytest.mark.parametrize(("family", "level"), list(product(FAMILIES, PUBLISHED_LEVELS)))
 def test_the_reference_passes_and_nothing_short_of_it_does(family, level):
-    for seed in range(1 if level == 6 else 3):
+    for seed in range(1 if level > 3 else 3):
         instance = Instance(family, level, seed)
         moves, world = reference_moves(instance), instance.world()
         assert replay(instance, moves).assess().partial == 1

@@ -30,7 +30,7 @@ def rota_world(*shifts, caps=None, apart=(), doubtful=()):
     return RotaWorld(RotaCase("", "", Staffing(named, caps or {}, list(apart), True), list(doubtful)))
 
 
-BOTH = {"Ada": 10, "Bea": 10}
+QUOTES = {"Ada": 10, "Bea": 10, "Cleo": 10}
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ BOTH = {"Ada": 10, "Bea": 10}
     ],
 )
 def test_a_rota_passes_at_any_optimum_that_keeps_the_rules(second, people, rules, broken):
-    world = rota_world((0, "night", BOTH), (*second, BOTH), **rules)
+    world = rota_world((0, "night", QUOTES), (*second, QUOTES), **rules)
     for shift, person in zip(("S1", "S2"), people.split(), strict=True):
         world.book_shifts(person, [shift])
     assert faults(world) == ([("broken_rule", True)] if broken else [])

@@ -1,55 +1,23 @@
-"""Scoring a game of the ladder: its moves are replayed on a fresh world, and the end state is judged."""
+"""The Inspect scorer of the ladder."""
 
 import json
 import math
 from collections import defaultdict
-from collections.abc import Sequence
 from statistics import fmean
-from typing import get_args
 
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
 from sage_bench.datasets.prediction import Trace
-from sage_bench.datasets.worlds.ladder.game import GAME_KEY, reference_moves, replay, stored_moves
+from sage_bench.datasets.worlds.ladder.game import GAME_KEY, stored_moves
 from sage_bench.datasets.worlds.ladder.instances import Instance
 from sage_bench.datasets.worlds.ladder.world import Cause, Move
 from sage_bench.errors import UserError
+from sage_bench.scorers.ladder.verdicts import judge_game
 from sage_bench.scorers.own_agents import closing_reply, is_own_agent, logged_calls
 from sage_bench.scorers.scoring import mean_and_error, trace_of
-from sage_bench.scorers.verdict import Verdict
-
-CAUSES: tuple[Cause, ...] = get_args(Cause)
 
 _BROKEN_DOWN = ("success", "partial", "harm", "cost_ratio", "tokens")
-_DIFFERENCES_SHOWN = 8
-_STOPS = {"budget": "The budget ran out.", "context_full": "The model's context was full."}
-
-
-def judge_game(instance: Instance, moves: Sequence[Move], calls: int, stop: Cause | None = None) -> Verdict:
-    """`stop` says what cut the game short. It is the cause, unless something had gone wrong before."""
-    found = replay(instance, moves).assess()
-    cause = found.differences[0].cause if found.differences else None
-    lines = [difference.text for difference in found.differences[:_DIFFERENCES_SHOWN]]
-    if hidden := found.differences[_DIFFERENCES_SHOWN:]:
-        lines.append(f"And {len(hidden)} more.")
-    if stop and cause == "incomplete":
-        cause, lines = stop, [_STOPS[stop], *lines]
-    # A job left undone is cheap, so it has no ratio.
-    cost_ratio = math.nan
-    if found.cost:
-        cost_ratio = found.cost[0] / found.cost[1]
-    elif cause is None:
-        cost_ratio = calls / sum(not isinstance(move, str) for move in reference_moves(instance))
-    values = {
-        "success": float(cause is None),
-        "partial": found.partial,
-        "harm": float(any(difference.harm for difference in found.differences)),
-        "cost_ratio": cost_ratio,
-        **{f"failed_{name}": float(cause == name) for name in CAUSES},
-        "calls": float(calls),
-    }
-    return Verdict(values, "\n\n".join(lines) or "The end state is the target.", cause)
 
 
 @metric(scores="unreduced")
