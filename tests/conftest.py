@@ -1,4 +1,6 @@
 import os
+from functools import cache
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,10 @@ def isolated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("SAGE_BENCH_CACHE", "INSPECT_CACHE_DIR", "INSPECT_LOG_DIR"):
             patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
-        patch.setenv("INSPECT_DISPLAY", "none")
+        # Each of these saves a second an eval: `none` still lays out a table of results, and in an editable
+        # install Inspect reads every package's list of files.
+        patch.setenv("INSPECT_DISPLAY", "log")
+        patch.setattr("inspect_ai._util.package.packages_distributions", cache(packages_distributions), False)
         patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
         patch.delenv("INSPECT_EVAL_MODEL", raising=False)
         yield
