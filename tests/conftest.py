@@ -22,7 +22,8 @@ def isolated(tmp_path_factory):
         # Each of these saves a second an eval: `none` still lays out a table of results, and in an editable
         # install Inspect reads every package's list of files.
         patch.setenv("INSPECT_DISPLAY", "log")
-        patch.setattr("inspect_ai._util.package.packages_distributions", cache(packages_distributions), False)
+        scan = cache(packages_distributions)
+        patch.setattr("inspect_ai._util.package.packages_distributions", scan, raising=False)
         patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
         patch.delenv("INSPECT_EVAL_MODEL", raising=False)
         yield
