@@ -54,8 +54,9 @@ class Likeness:
             for row, (low, high) in enumerate(zip(block.indptr, block.indptr[1:], strict=False), start):
                 close = low + np.flatnonzero(block.data[low:high] >= threshold)
                 close = close[block.indices[close] != row]
-                close = close[block.indices[close].argsort()]  # Ties go to the id that sorts first.
-                best = close[top_positions(block.data[close].round(4), count)]
+                # Ties go to the id that sorts first, since a place is worth less than a step of similarity.
+                steps = np.rint(block.data[close] * 10_000).astype(np.float64)
+                best = close[top_positions(steps - block.indices[close] / len(ids), count)]
                 others = zip(block.indices[best].tolist(), block.data[best].tolist(), strict=True)
                 yield ids[row], [(ids[at], round(similarity, 4)) for at, similarity in others]
 

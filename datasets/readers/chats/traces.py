@@ -21,6 +21,7 @@ from sage_bench.errors import UserError
 OBSERVED = "observed"
 
 _REPEATED = "copies of a request that was logged before, after the same turns"
+_ONE_VALUE_ON_MANY_LINES = re.compile(r"\s*[\[{][ \t]*\n")
 _LINE_SUFFIXES = (".jsonl", ".ndjson", ".log")
 
 
@@ -134,20 +135,22 @@ def _conversations(path: Path, found: Observations) -> Iterator[tuple[str, list[
 def _values(path: Path, found: Observations) -> Iterator[tuple[str, Any]]:
     """A log is often cut in the middle of a line, and its other lines still count."""
     text = read_text(path)
-    if path.suffix.lower() not in _LINE_SUFFIXES:
-        rows = (row.value for row in json_rows(path, text))
-        values = (value for row in rows for value in (row if _is_many(row) else [row]))
+    if path.suffix.lower() not in _LINE_SUFFIXES or _ONE_VALUE_ON_MANY_LINES.match(text):
+        values = _entries(path, text)
         yield from ((f"{path}, entry {number}", value) for number, value in enumerate(values, start=1))
         return
     for number, line in enumerate(text.split("\n"), start=1):
         try:
-            yield from [(f"{path}, line {number}", row.value) for row in json_rows(path, line)]
+            yield from [(f"{path}, line {number}", value) for value in _entries(path, line)]
         except UserError:
             found.skip("lines that are not valid JSON", f"{path}, line {number}")
 
 
-def _is_many(value: Any) -> bool:
-    return isinstance(value, list) and not any(map(is_message, value))
+def _entries(path: Path, text: str) -> Iterator[Any]:
+    """A list of messages is one entry, and any other list holds several."""
+    for row in json_rows(path, text):
+        is_many = isinstance(row.value, list) and not any(map(is_message, row.value))
+        yield from row.value if is_many else [row.value]
 
 
 def _messages_in(value: Any) -> list[Any]:

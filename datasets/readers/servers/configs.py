@@ -135,7 +135,7 @@ class _Reader:
             return self._program()
         if not url_key or transport == "stdio":
             raise FieldError("", "a stdio server needs a `command`, and any other a `url`.")
-        url = self._text(self._fields[url_key], url_key)
+        url = self._text(self._fields[url_key], url_key).strip()
         bare = server_at(url)
         self._secrets.add_url(url)
         headers = self._mapping("headers")
@@ -149,7 +149,7 @@ class _Reader:
         )
 
     def _program(self) -> Server:
-        program = os.path.expanduser(self._text(self._fields["command"], "command"))
+        program = os.path.expanduser(self._text(self._fields["command"], "command").strip())
         given = self._fields.get("args") or []
         if not isinstance(given, list):
             raise FieldError("args", "expected a list.")

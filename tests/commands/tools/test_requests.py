@@ -128,7 +128,7 @@ CHAT = [SYSTEM, ASKED, CHAT_CALL]
     ],
 )
 def test_every_form_of_log_gives_the_same_request(make, save, entry):
-    logs = {"a.jsonl": f"\ufeff\r\n{json.dumps(entry)}\r\n", "b.json": entry, "c.json": [entry]}
+    logs = {"a.jsonl": f"\ufeff\r\n{json.dumps(entry)}\r\n", "b.json": entry, "c.jsonl": [entry]}
     for name, content in logs.items():
         make("--traces", save(name, content), "--out", "r.jsonl", "--overwrite")
         (record,) = loaded("r.jsonl")
