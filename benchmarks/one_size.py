@@ -11,6 +11,7 @@ import sys
 import tempfile
 import tracemalloc
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from operator import attrgetter
 from unittest.mock import patch
@@ -22,6 +23,7 @@ from measuring import cpu_seconds, in_turns
 from sage_bench.datasets import text
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.routing import encoder
+from sage_bench.routing.encoders.onnx import DIMENSIONS, OnnxModel
 from sage_bench.routing.index import Index
 from sage_bench.routing.router.tool_texts import details, own_examples, summary
 from sage_bench.routing.vector_cache import Vectors
@@ -29,22 +31,29 @@ from sage_bench.solvers import retriever
 
 RETRIEVERS = ("bm25", "embedding", "router")
 
-_DIMENSIONS = 384
-_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+_TOOLS_AT_ONCE = 4096
+RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _draw = np.random.default_rng(0)
 
 
-def random_vectors(encode: object, texts: Sequence[str], prompt: str | None) -> Vectors:
-    vectors = _draw.standard_normal((len(texts), _DIMENSIONS), dtype=np.float32)
+def random_vectors(model: object, texts: Sequence[str], prompt: str | None, is_query: bool) -> Vectors:
+    vectors = _draw.standard_normal((len(texts), DIMENSIONS), dtype=np.float32)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def random_tool_vectors() -> AbstractContextManager[object]:
+    """They bypass the cache on disk."""
+    return patch.object(encoder.Encoder, "_cached", random_vectors)
 
 
 def store_vectors(catalog: Catalog) -> None:
     model = encoder.Encoder(encoder.DEFAULT_ENCODER)
-    with patch.object(encoder, "_encode", random_vectors):
-        for view in (attrgetter("text"), summary, details):
-            model.passages([view(tool) for tool in catalog])
-        model.examples([request for tool in catalog for request in own_examples(tool)])
+    with patch.object(OnnxModel, "encode", random_vectors):
+        for start in range(0, len(catalog), _TOOLS_AT_ONCE):
+            tools = catalog.tools[start : start + _TOOLS_AT_ONCE]
+            for view in (attrgetter("text"), summary, details):
+                model.passages([view(tool) for tool in tools])
+            model.examples([request for tool in tools for request in own_examples(tool)])
 
 
 def fresh_index(name: str, catalog: Catalog) -> Index:
@@ -68,7 +77,7 @@ def times(name: str, catalog: Catalog) -> dict[str, float]:
     return {
         "time to index": indexing,
         "time of a request": searching / len(requests),
-        "peak of the process": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT,
+        "peak of the process": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT,
     }
 
 

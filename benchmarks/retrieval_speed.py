@@ -21,6 +21,7 @@ from sage_bench.datasets.bundled import bundled_catalog
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.text import tokenize
 from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
+from sage_bench.routing.encoders.onnx import default_model
 from sage_bench.routing.index import Index
 from sage_bench.solvers import retriever
 
@@ -70,13 +71,14 @@ def bm25() -> None:
 
 
 @contextmanager
-def counting_texts(model: Any) -> Iterator[list[str]]:
+def counting_texts() -> Iterator[list[str]]:
     texts: list[str] = []
+    model = default_model()
     encode = model.encode
 
-    def counted(inputs: list[str], **options: Any) -> Any:
+    def counted(inputs: list[str], *options: Any) -> Any:
         texts.extend(inputs)
-        return encode(inputs, **options)
+        return encode(inputs, *options)
 
     with patch.object(model, "encode", counted):
         yield texts
@@ -100,7 +102,7 @@ def embedding() -> None:
     first, *others = catalog
     changed = Catalog([first.model_copy(update={"description": os.urandom(8).hex()}), *others])
     for what, tools, aim in (("a second run", catalog, 0), ("one changed tool", changed, 1)):
-        with counting_texts(model) as texts:
+        with counting_texts() as texts:
             retriever("embedding", tools)
         print_aim(f"`embedding`, tools encoded for {what}", str(aim), str(len(texts)), len(texts) == aim)
 

@@ -5,12 +5,11 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from measuring import print_header, print_row
-from router_weights import Signals, plain_signals, tuned_weights
 from selection_runs import TITLES, Metrics, p_value, query_of, run_method, samples_of, scored, top1_and_top_k
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -19,6 +18,7 @@ from sage_bench.datasets.records import Record
 from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
 from sage_bench.routing.hybrid import standardised
 from sage_bench.routing.index import Index, Scores, top_positions
+from sage_bench.routing.router.everyday import EverydayMap
 from sage_bench.routing.router.fusion import Weights, fit_weights, fused
 from sage_bench.routing.router.index import DEFAULT_WEIGHTS, RouterIndex, held_out_cases, precedents_of
 from sage_bench.routing.router.signals import CatalogSignals
@@ -28,6 +28,25 @@ from sage_bench.solvers.retrievers import Router
 
 MOST = 600
 RERANKED = 10
+TUNING_SOURCES = ("sage", "acebench", "apibank", "toolalpaca")
+
+Signals = Callable[[str], dict[str, Scores]]
+"""From a request to its signals."""
+
+
+def plain_signals(catalog: Catalog) -> Signals:
+    return Router(examples=False).index(catalog).signals
+
+
+def tuned_weights(signals_for: Callable[[Catalog], Signals]) -> Weights:
+    def cases() -> Iterator[tuple[dict[str, Scores], list[int]]]:
+        for source in TUNING_SOURCES:
+            corpus, records = samples_of(source, "train,dev")
+            signals = signals_for(corpus.catalog)
+            for record in records:
+                yield signals(query_of(record)), [corpus.catalog.positions[i] for i in record.gold_tools]
+
+    return fit_weights(cases(), {})
 
 
 def ranked(catalog: Catalog, records: Sequence[Record], scores: Callable[[str], Scores]) -> Metrics:
@@ -63,7 +82,7 @@ def with_spelling(catalog: Catalog) -> Signals:
 
 
 def catalog_part() -> None:
-    """Every variant has its weights fitted as the default's are."""
+    """Every variant has its weights fitted afresh."""
     variants = {
         "`router`": plain_signals,
         "without `keywords`": without_signal("keywords"),
@@ -90,7 +109,9 @@ def train_part() -> None:
     columns, rows = ["learning from train"], defaultdict(list)
     for source in TITLES:
         (corpus, records), (_, train) = samples_of(source, "dev", MOST), samples_of(source, "train")
-        base = CatalogSignals(corpus.catalog, Encoder(DEFAULT_ENCODER), {})
+        base = CatalogSignals(
+            corpus.catalog, Encoder(DEFAULT_ENCODER), {}, EverydayMap.shipped_for(corpus.catalog)
+        )
         cases = list(held_out_cases(base, precedents_of(train, corpus.catalog)))
         index = RouterIndex(base, train)
         signals = {query: index.signals(query) for query in map(query_of, records)}
@@ -131,7 +152,7 @@ def models_part(names: Sequence[str]) -> None:
     """
     corpus, records = samples_of("sage", "train,dev")
     catalog = emptied(corpus.catalog, "inputs", "outputs")
-    usual = Router().index(catalog)
+    usual = Router(examples=False).index(catalog)
     plain = ranked(catalog, records, usual.scores)
 
     def show(label: str, found: Metrics) -> None:
@@ -150,9 +171,9 @@ def models_part(names: Sequence[str]) -> None:
             reranked = TwoStageIndex(usual, CrossEncoderIndex(catalog, name), RERANKED)
             show_on_dev(f"first {RERANKED} reordered by {name}", reranked)
         elif Path(name).is_dir():
-            show_on_dev(name, Router(model=name).index(catalog))
+            show_on_dev(name, Router(model=name, examples=False).index(catalog))
         else:
-            other = Router(model=name).index(catalog)
+            other = Router(model=name, examples=False).index(catalog)
             show(name, ranked(catalog, records, other.scores))
             show("… added to the default", ranked(catalog, records, summed(usual, other)))
 

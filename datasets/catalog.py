@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from sage_bench.datasets.readers.tool_lists.catalogs import read_merged
+from sage_bench.datasets.readers.tool_lists.catalogs import read_merged, tools_in_memory
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
 
@@ -49,6 +50,18 @@ def load_catalog(path: str | Path | Sequence[str | Path]) -> Catalog:
     tool list, an MCP `tools/list` result, OpenAPI 3 or Swagger 2 in JSON or YAML, or a CSV file.
     """
     return Catalog(read_merged(catalog_paths(path)))
+
+
+def as_catalog(tools: Any) -> Catalog:
+    """From a `Catalog`, a path, or tools in memory: `Tool`s, SDK objects, or what a JSON file may hold."""
+    if isinstance(tools, Catalog):
+        return tools
+    if isinstance(tools, str | os.PathLike):
+        return load_catalog(os.fspath(tools))
+    is_several = (
+        isinstance(tools, Iterable) and not isinstance(tools, dict) and not hasattr(tools, "model_dump")
+    )
+    return Catalog(tools_in_memory(tools if is_several else [tools]))
 
 
 def catalog_paths(given: str | Path | Sequence[str | Path]) -> list[Path]:

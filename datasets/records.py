@@ -149,5 +149,10 @@ RECORD_TYPES: dict[Challenge, type[Record]] = {
 }
 
 
+TURN_BREAK = "\u2029"
+"""Unicode's paragraph separator. `router` tells turns apart by it, and to other retrievers it is a space."""
+
+
 def search_query(request: str, history: Sequence[Turn]) -> str:
-    return " ".join([*(turn.content for turn in history if turn.role == "user"), request])
+    turns = [*(turn.content for turn in history if turn.role == "user"), request]
+    return TURN_BREAK.join(turn.replace(TURN_BREAK, " ") for turn in turns)

@@ -189,6 +189,22 @@ SEARCH_TOOLS = (
     "Search the catalogue for tools. Describe one thing that you need done; search again for the next."
 )
 
+TEACH = """\
+A router finds the tool for a message by comparing the message with example requests. Write those examples.
+
+Tools to write for:
+{tools}
+
+Look-alikes, to write nothing for:
+{others}
+
+Write {count} requests for each tool: what a person would type to an assistant when this tool, and no other \
+above, is what they need. Make the first plain and direct. Put the others in everyday words, about the need \
+or the situation and not the tool, and vary them: a synonym, a question, a fragment, now and then a concrete \
+value. Most should have 4 to 14 words. Write in English.
+
+Reply with one JSON object from each tool's id to its list of requests, and nothing else."""
+
 REPLY_TO_USER = "Say something to the user and get their next message. Use it for every reply but the last."
 
 LADDER_ONE_TURN = "Do the whole job before you reply in words: the user will not write again."

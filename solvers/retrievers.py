@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, overload
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator
 
 from sage_bench.datasets.bundled import bundled_examples_for
-from sage_bench.datasets.catalog import Catalog
+from sage_bench.datasets.catalog import Catalog, as_catalog
 from sage_bench.datasets.readers.examples import Examples, load_examples
 from sage_bench.datasets.readers.samples import load_samples
 from sage_bench.datasets.records import Record
@@ -19,6 +19,7 @@ from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
 from sage_bench.routing.hybrid import FusedIndex, reciprocal_ranks, standardised
 from sage_bench.routing.index import Index, ScoringIndex
 from sage_bench.routing.keywords import LuceneIndex, OkapiIndex, OverlapIndex, TfidfIndex
+from sage_bench.routing.router.everyday import EverydayMap
 from sage_bench.routing.router.index import RouterIndex
 from sage_bench.routing.router.signals import CatalogSignals
 from sage_bench.routing.two_stage import DEFAULT_CROSS_ENCODER, CrossEncoderIndex, TwoStageIndex
@@ -193,7 +194,8 @@ class Router(Embedding):
     def _fitted(self, catalog: Catalog, records: Sequence[Record]) -> RouterIndex:
         examples = self.examples_for(catalog)
         encoder = Encoder(self.model, self.query_prompt, self.passage_prompt)
-        return RouterIndex(CatalogSignals(catalog, encoder, examples), records)
+        everyday = EverydayMap.shipped_for(catalog) if encoder.is_default else None
+        return RouterIndex(CatalogSignals(catalog, encoder, examples, everyday), records)
 
 
 def _check_known(tool_ids: Sequence[str], catalog: Catalog, where: str) -> None:
@@ -230,6 +232,10 @@ OptionalRetriever = Annotated[
 ]
 
 
-def retriever(name: str, catalog: Catalog, **options: Any) -> Index:
-    """An index over `catalog`, for use with or without Inspect."""
-    return choose_retriever({"name": name, **options}).index(catalog)
+@overload
+def retriever(name: Literal["router"], catalog: Any, **options: Any) -> RouterIndex: ...
+@overload
+def retriever(name: str, catalog: Any, **options: Any) -> Index: ...
+def retriever(name: str, catalog: Any, **options: Any) -> Index:
+    """An index over a `Catalog`, a path or tools in memory, for use with or without Inspect."""
+    return choose_retriever({"name": name, **options}).index(as_catalog(catalog))

@@ -20,7 +20,7 @@ from sage_bench.datasets.load import challenges_of, load_corpus, split_names
 from sage_bench.datasets.sources.registry import SOURCES
 from sage_bench.errors import UserError, needs_extra
 from sage_bench.routing.encoder import DEFAULT_ENCODER, runs_without_torch
-from sage_bench.routing.encoders.onnx import EncoderUnavailable, model_files
+from sage_bench.routing.encoders.onnx import EncoderUnavailable, download_all
 from sage_bench.routing.two_stage import DEFAULT_CROSS_ENCODER
 from sage_bench.solvers.method import Method
 from sage_bench.solvers.planning.graph.method import Graph
@@ -42,17 +42,24 @@ class CheckedRun:
 
 @dataclass
 class Plan:
-    """`skipped` need a model and have none. `unavailable` lack a download: a source or the encoder."""
+    """`skipped` need a model and have none. `unavailable` have a public source that could not be loaded.
+
+    `without_encoder` need the default encoder, and `encoder_fault` says why it is not there.
+    """
 
     jobs: list[CheckedRun] = field(default_factory=list)
     skipped: list[Run] = field(default_factory=list)
     unavailable: list[tuple[Run, str]] = field(default_factory=list)
+    without_encoder: list[Run] = field(default_factory=list)
+    encoder_fault: str | None = None
 
     @property
     def left_out(self) -> list[str]:
         return [
             *(f"Skipped, since it needs --model: {run}" for run in self.skipped),
             *(f"Cannot run {run}: {fault}" for run, fault in self.unavailable),
+            *(f"Skipped, since it needs the encoder: {run}" for run in self.without_encoder),
+            *filter(None, [self.encoder_fault]),
         ]
 
 
@@ -67,9 +74,13 @@ def plan_runs(runs: Iterable[Run], limit: int | None = None) -> Plan:
     wanted = [run for run in distinct.values() if run.model or not run.uses_model]
     for run in wanted:
         _check_installed(run)
+    plan.encoder_fault = _encoder_fault() if any(map(_needs_default_encoder, wanted)) else None
     faults: dict[str, str] = {}
     for run in wanted:
-        if fault := _source_fault(run, faults) or _encoder_fault(run, faults):
+        if plan.encoder_fault and _needs_default_encoder(run):
+            plan.without_encoder.append(run)
+            continue
+        if fault := _source_fault(run, faults):
             plan.unavailable.append((run, fault))
             continue
         try:
@@ -148,17 +159,18 @@ def _method_of(run: Run) -> Method | None:
     return run.method or (choose_retriever(retriever) if retriever else None)
 
 
-def _encoder_fault(run: Run, known: dict[str, str]) -> str | None:
-    """With no network, the methods that need no encoder should still run."""
+def _needs_default_encoder(run: Run) -> bool:
     method = _method_of(run)
-    if not method or not any(map(runs_without_torch, _encoders(method))):
-        return None
-    if DEFAULT_ENCODER not in known:
-        try:
-            model_files()
-        except EncoderUnavailable as error:
-            known[DEFAULT_ENCODER] = str(error)
-    return known.get(DEFAULT_ENCODER)
+    return method is not None and any(map(runs_without_torch, _encoders(method)))
+
+
+def _encoder_fault() -> str | None:
+    """With no network, the methods that need no encoder should still run."""
+    try:
+        download_all()
+    except EncoderUnavailable as error:
+        return str(error)
+    return None
 
 
 def _check_installed(run: Run) -> None:

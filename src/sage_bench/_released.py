@@ -205,6 +205,7 @@ NAMES = {
     "solvers.retrieval.index.Retriever": "solvers.retrievers.Retriever",
     "solvers.retrieval.overlap.Overlap": "solvers.retrievers.Overlap",
     "solvers.retrieval.router.Router": "solvers.retrievers.Router",
+    "solvers.retrieval.signals.pieces": "routing.router.reading.pieces",
     "solvers.retrieval.tfidf.Tfidf": "solvers.retrievers.Tfidf",
     "solvers.retrieval.two_stage.TwoStage": "solvers.retrievers.TwoStage",
     "solvers.timing.rule.Rule": "solvers.timing.rule.RuleTiming",

@@ -27,3 +27,7 @@ def test_a_request_is_known_again_whatever_its_case_and_punctuation():
     assert (
         request_hash("Track parcel 7!") == request_hash("track  parcel 7") != request_hash("track parcel 8")
     )
+
+
+def test_the_hash_of_a_request_in_another_script_is_what_old_logs_hold():
+    assert request_hash("พรุ่งนี้ฝนตกไหม 날씨를 मौसम") == "4125c52811fa1660"

@@ -1,17 +1,22 @@
+import json
 import math
 import subprocess
 import sys
 from functools import partialmethod
+from pathlib import Path
 
+import mcp
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import rankdata, zscore
 
-from sage_bench.datasets.catalog import Catalog
+from sage_bench.datasets.catalog import Catalog, load_catalog
 from sage_bench.datasets.load import load_corpus
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
+from sage_bench.routing.encoder import DEFAULT_ENCODER
 from sage_bench.routing.encoders.onnx import OnnxModel
 from sage_bench.routing.encoders.transformer import TransformerModel
 from sage_bench.routing.index import top_positions
@@ -19,6 +24,24 @@ from sage_bench.solvers import retriever
 from support.pottery import CATALOG
 
 KEYWORD = ["bm25", "tfidf", "overlap"]
+
+# A description and a request, for the weather, email, flights, translation and an alarm, as far as they go.
+SCRIPTS = {
+    "Thai": [
+        ("ตรวจสอบพยากรณ์อากาศของเมือง", "พรุ่งนี้อากาศที่เชียงใหม่เป็นอย่างไร"),
+        ("ส่งอีเมลถึงผู้รับ", "ช่วยเขียนอีเมลหาหัวหน้าหน่อย"),
+        ("ค้นหาและจองตั๋วเครื่องบิน", "อยากได้ตั๋วเครื่องบินไปภูเก็ต"),
+        ("แปลข้อความเป็นภาษาอื่น", "ช่วยแปลประโยคนี้เป็นภาษาอังกฤษ"),
+        ("ตั้งนาฬิกาปลุก", "ปลุกฉันตอนหกโมงเช้า"),
+    ],
+    "Lao": [("ພະຍາກອນອາກາດ", "ມື້ອື່ນອາກາດເປັນແນວໃດ"), ("ສົ່ງອີເມວ", "ຂຽນອີເມວຫາຫົວໜ້າ")],
+    "Khmer": [("ព្យាករណ៍អាកាសធាតុ", "តើអាកាសធាតុថ្ងៃស្អែកយ៉ាងណា"), ("ផ្ញើអ៊ីមែល", "សរសេរអ៊ីមែលទៅមេ")],
+    "Burmese": [("ရာသီဥတုခန့်မှန်းချက်", "မနက်ဖြန်ရာသီဥတုဘယ်လိုလဲ"), ("အီးမေးလ်ပို့ရန်", "အီးမေးလ်ရေးပေးပါ")],
+    "Korean": [("날씨를 조회합니다", "내일 날씨가 어때"), ("이메일을 보냅니다", "팀장님께 이메일로 알려줘")],
+    "Arabic": [("توقعات الطقس", "أخبرني بالطقس غدا"), ("إرسال بريد", "أبلغه بالبَرِيد")],
+    "Hebrew": [("תחזית מזג אוויר", "מה התחזית למחר"), ("שליחת דואר", "תודיע לו בדואר")],
+    "Tamil": [("வானிலை முன்னறிவிப்பு", "நாளைய வானிலையைச் சொல்"), ("மின்னஞ்சல் அனுப்பு", "மின்னஞ்சலில் தெரிவி")],
+}
 
 
 def catalog_of(**names):
@@ -96,15 +119,16 @@ def test_a_missing_extra_is_named(monkeypatch):
         retriever("embedding", CATALOG, model="not/loaded-before")
 
 
-def test_keyword_retrieval_needs_neither_inspect_nor_torch():
+@pytest.mark.parametrize("name", ["bm25", "router"])
+def test_retrieval_needs_neither_inspect_nor_torch(name):
     program = """
 import sys
 from sage_bench.datasets.catalog import load_catalog
 from sage_bench.solvers import retriever
-print(retriever("bm25", load_catalog("examples/tools.json")).search("weather forecast", k=1)[0].tool_id)
+print(retriever(sys.argv[1], load_catalog("examples/tools.json")).search("weather forecast", k=1)[0].tool_id)
 print(sorted({"inspect_ai", "torch"} & set(sys.modules)))
 """
-    output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    output = subprocess.run([sys.executable, "-c", program, name], capture_output=True, text=True, check=True)
     assert output.stdout.split() == ["weather_forecast", "[]"]
 
 
@@ -167,10 +191,68 @@ def test_two_stage_reorders_the_shortlist_and_nothing_else(rerank):
         ("hybrid", {"fusion": "rrf"}, 0.855, 1),
     ],
 )
-def test_toolbench_agrees_with_an_independent_implementation(public_data, name, options, low, high):
+def test_toolbench_agrees_with_an_independent_implementation(public_data, limit, name, options, low, high):
     """Its top-5 rates are 0.829 for stemmed Okapi, 0.833 for MiniLM, and 0.873 and 0.865 for the fusions."""
+    if name != "bm25" and limit:
+        pytest.skip("set SAGE_BENCH_EXHAUSTIVE=1 to encode all of ToolBench; the next test takes a slice")
     corpus = load_corpus("tool_selection", "toolbench")
     index = retriever(name, corpus.catalog, **options)
     index.expect([record.instruction for record in corpus.records])
     found = [bool(set(r.gold_tools) & set(ids(index.search(r.instruction)))) for r in corpus.records]
     assert low <= np.mean(found) <= high
+
+
+def test_a_slice_of_toolbench_is_ranked_as_by_an_independent_implementation(public_data):
+    """The same first five for every request, from sentence-transformers' vectors and SciPy's fusions."""
+    library = pytest.importorskip("sentence_transformers")
+    corpus = load_corpus("tool_selection", "toolbench")
+    records = corpus.records[::40]
+    catalog = Catalog(corpus.catalog[i] for i in {i for record in records for i in record.gold_tools})
+    model = library.SentenceTransformer(DEFAULT_ENCODER)
+    requests = [record.instruction for record in records]
+    cosines = model.similarity(model.encode(requests), model.encode([tool.text for tool in catalog])).numpy()
+    words = np.array([*map(retriever("bm25", catalog).scores, requests)])
+    expected = [
+        ("embedding", {}, cosines),
+        ("hybrid", {}, 0.3 * zscore(words, axis=1) + 0.7 * zscore(cosines, axis=1)),
+        ("hybrid", {"fusion": "rrf"}, sum(1 / (60 + rankdata(-s, "min", axis=1)) for s in (words, cosines))),
+    ]
+    for name, options, scores in expected:
+        index = retriever(name, catalog, **options)
+        for request, row in zip(requests, scores, strict=True):
+            assert ids(index.search(request)) == [catalog.ids[at] for at in (-row).argsort(kind="stable")[:5]]
+
+
+@pytest.mark.parametrize("name", [*KEYWORD, "router"])
+@pytest.mark.parametrize("language", SCRIPTS)
+def test_scripts_without_spaces_or_with_attached_particles(name, language):
+    descriptions, requests = zip(*SCRIPTS[language], strict=True)
+    index = retriever(name, [{"name": f"t{at}", "description": text} for at, text in enumerate(descriptions)])
+    best = [index.search(request, k=1)[0] for request in requests]
+    assert ids(best) == index.catalog.ids and all(hit.score > 0 for hit in best)
+
+
+@pytest.mark.parametrize("name", ["bm25", "two_stage", "router"])
+def test_an_unknown_id_in_a_mask_is_named(name):
+    with pytest.raises(UserError, match="`among` names the tool 'gone'"):
+        retriever(name, CATALOG).search("kiln", among=["kiln_find", "gone"])
+
+
+def test_tools_in_memory_are_read_as_a_file_is():
+    listed = json.loads(Path("examples/tools.json").read_text())
+    assert retriever("bm25", listed).catalog.tools == load_catalog("examples/tools.json").tools
+    mixed = [
+        {"type": "function", "function": {"name": "a"}},
+        mcp.Tool(name="b", inputSchema={}),
+        Tool(tool_id="c"),
+    ]
+    assert retriever("bm25", iter(mixed)).catalog.ids == ["a", "b", "c"]
+    with pytest.raises(UserError, match="<tools>, line 2"):
+        retriever("bm25", [{"name": "a"}, 7])
+
+
+@pytest.mark.parametrize("name", ["bm25", "embedding", "hybrid"])
+def test_the_baselines_take_examples_too(name):
+    index = retriever(name, CATALOG, examples={"kiln_release": ["let the dragon sleep", "dragon, go to bed"]})
+    assert ids(index.search("the dragon may sleep", k=1)) == ["kiln_release"]
+    assert ids(retriever(name, CATALOG).search("the dragon may sleep", k=1)) != ["kiln_release"]

@@ -1,12 +1,15 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from sage_bench.datasets.catalog import Catalog
+from sage_bench.datasets.catalog import Catalog, load_catalog
+from sage_bench.datasets.records import Turn, search_query
 from sage_bench.datasets.tool import Example, Parameter, Tool
 from sage_bench.errors import UserError
-from sage_bench.routing.router.index import DEFAULT_WEIGHTS
+from sage_bench.routing.encoders.onnx import OnnxModel
+from sage_bench.routing.router.index import DEFAULT_WEIGHTS, RouterIndex
 from sage_bench.solvers import retriever
 from sage_bench.tasks.planning import planning
 from sage_bench.tasks.tool_selection import tool_selection
@@ -166,3 +169,85 @@ def test_it_serves_a_planner_and_learns_from_plans(tmp_path):
     (score,) = scores(run(planning(method="greedy", source=source, options={"retriever": "router"}))).values()
     assert "glaze_stock" in json.loads(score.answer)
     assert score.value["train_overlap"] == 1
+
+
+@pytest.fixture(scope="module")
+def real(catalogs):
+    """The 285 tools of six MCP servers and Slack, cut to their first sentences to be quick to encode."""
+    lists = ("filesystem", "memory", "everything", "git", "time", "github", "slack.openapi3")
+    tools = [tool for name in lists for tool in load_catalog(catalogs / f"{name}.json")]
+    short = [Tool(tool_id=t.tool_id, name=t.name, description=t.description.split(". ")[0]) for t in tools]
+    return retriever("router", short)
+
+
+def test_the_last_turn_decides_unless_it_leans_on_the_one_before(real):
+    said = ["List the open pull requests in the acme/shop repository on GitHub", "What time is it in Tokyo?"]
+    history = [Turn(role="user", content=text) for text in said]
+    assert first(real, search_query(said[1], history[:1])) == first(real, said[1]) == "get_current_time"
+    assert first(real, search_query("and in Quito?", history)) == "get_current_time"
+    assert "pull_request" in first(real, search_query("and the closed ones?", history[:1]))
+
+
+def test_an_exact_name_comes_first(real):
+    assert [first(real, tool_id) for tool_id in real.catalog.ids] == real.catalog.ids
+    assert {first(real, name) for name in ("`Git_Diff`", "git diff", "please run git_diff here")} == {
+        "git_diff"
+    }
+
+
+def test_it_says_when_no_tool_fits(plain):
+    assert (
+        plain.chance_of_fit("track my parcel") > 0.8 > 0.3 > plain.chance_of_fit("write me a haiku on love")
+    )
+    assert plain.chance_of_fit("track my parcel", among=["tide_get", "kiln_find"]) < 0.5
+    assert plain.search("write me a haiku on love", min_fit=0.5) == []
+    assert plain.search("track my parcel", min_fit=0.5) == plain.search("track my parcel")
+
+
+def test_adding_and_removing_give_the_router_that_a_fresh_build_would(plain):
+    index, taught = retriever("router", []), {"kiln_release": JARGON["kiln_release"]}
+    assert (index.search("tides"), index.chance_of_fit("tides")) == ([], 0)
+    index.add([{"name": "wheel_hire"}, {"name": "tide_get", "description": "Bake bread"}])
+    index.add(CATALOG, taught)
+    index.remove("wheel_hire")
+    fresh = retriever("router", CATALOG, examples=taught)
+    for request in (ASLEEP, "when is the sea highest"):
+        assert index.scores(request) == pytest.approx(fresh.scores(request), abs=1e-4)
+    with pytest.raises(UserError, match="'wheel_hire', which is not"):
+        index.remove(["tide_get", "wheel_hire"])
+    assert index.catalog.ids == CATALOG.ids
+
+
+def test_a_saved_router_answers_alike_without_encoding_a_tool(tmp_path, monkeypatch):
+    train = train_file(tmp_path / "a.jsonl", TRAIN)
+    index = retriever("router", CATALOG, train=train, examples={"tide_get": ["can we sail yet?"]})
+    index.save(tmp_path / "router")
+    monkeypatch.setenv("SAGE_BENCH_CACHE", str(tmp_path / "empty"))
+    monkeypatch.delattr(OnnxModel, "encode")
+    loaded = RouterIndex.load(tmp_path / "router")
+    assert loaded.search(ASLEEP, k=9) == index.search(ASLEEP, k=9)
+    loaded.remove(["glaze_order", "notice_post"])
+    assert first(loaded, ASLEEP) == "kiln_release"
+
+
+def test_a_damaged_or_pickled_file_is_refused(plain, tmp_path):
+    plain.save(tmp_path / "cut")
+    (tmp_path / "cut").write_bytes((tmp_path / "cut").read_bytes()[:-700])
+    np.savez(tmp_path / "pickled", contents=np.array([{}], dtype=object))
+    for name in ("cut", "pickled.npz"):
+        with pytest.raises(UserError, match="not a saved router"):
+            RouterIndex.load(tmp_path / name)
+
+
+def test_threads_search_while_tools_come_and_go():
+    index = retriever("router", CATALOG)
+
+    def work(number):
+        index.add([{"name": f"a_{number}"}, {"name": f"b_{number}"}])
+        found = first(index, "track my parcel")
+        index.remove([f"a_{number}"])
+        return found
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(work, range(12))) == {"parcel_track"}
+    assert set(index.catalog.ids) == {*CATALOG.ids, *(f"b_{number}" for number in range(12))}

@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,22 @@ def read_tools(path: Path) -> list[Tool]:
     if not tools:
         raise UserError(f"{path}: the folder holds no catalogue: no .json, .jsonl or .yaml file.")
     return list(tools.values())
+
+
+def tools_in_memory(entries: Iterable[Any]) -> Iterator[Tool]:
+    """An error counts the entries as the lines of a file."""
+    for number, entry in enumerate(entries, 1):
+        if isinstance(entry, Tool):
+            yield entry
+            continue
+        if hasattr(entry, "model_dump"):
+            entry = entry.model_dump(mode="json", by_alias=True, exclude_none=True)
+        row = Row(Path("<tools>"), entry, partial(_same_line, number))
+        yield from (tool for _, tool in _tools_under(row))
+
+
+def _same_line(number: int, keys: object) -> int:
+    return number
 
 
 def _id_field(entry: Any) -> str:

@@ -75,12 +75,14 @@ def run(
     if dry_run:
         return show_plan(plan)
     if not plan.jobs and not plan.unavailable:
-        raise UserError(f"Every run of {experiment} needs a model. Give --model.")
+        raise UserError(plan.encoder_fault or f"Every run of {experiment} needs a model. Give --model.")
     outcomes = run_plan(plan, log_dir)
     if any(outcome.log for outcome in outcomes):
         show_report(write_report(log_dir, out or log_dir / "report"))
     if plan.skipped:
         click.echo(f"Skipped {len(plan.skipped)} runs that need --model.", err=True)
+    if plan.without_encoder:
+        click.echo(f"Skipped {len(plan.without_encoder)} runs. {plan.encoder_fault}", err=True)
     if failed := [outcome.run for outcome in outcomes if outcome.fault]:
         listing = "".join(f"\n  {each}" for each in failed)
         raise UserError(

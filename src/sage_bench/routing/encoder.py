@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from sage_bench.routing.encoders.onnx import OnnxModel, default_model
+from sage_bench.routing.encoders.shipped import shipped_vectors
 from sage_bench.routing.encoders.transformer import TransformerModel
 from sage_bench.routing.vector_cache import Vectors, cached_vectors
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 _QUERIES_PER_BATCH = 128
+_LAST_LATIN = "\u024f"
+_LEAST_LEGIBLE = 0.1
 
 # Families whose model cards ask for prompts that their configuration files lack.
 _KNOWN_PROMPTS = {
@@ -55,6 +58,27 @@ class Encoder:
         backend = self._backend
         return (backend if isinstance(backend, TransformerModel) else _load_once(self.name)).model
 
+    @property
+    def dimensions(self) -> int:
+        return self._backend.dimensions
+
+    @property
+    def is_default(self) -> bool:
+        """Whether what was learnt or stored for the default encoder holds for this one."""
+        return isinstance(self._backend, OnnxModel) and not self.query_prompt and not self.passage_prompt
+
+    def legible(self, terms: Sequence[str]) -> float:
+        """The share of a request that the encoder can read. The default one reads the Latin script only."""
+        if not self.is_default or not terms:
+            return 1
+        return max(sum(term[0] <= _LAST_LATIN for term in terms) / len(terms), _LEAST_LEGIBLE)
+
+    def parts(self, query: str, spans: Sequence[tuple[int, int]] = ()) -> Vectors:
+        """The vectors of a query and of spans of it. The default encoder trades a little for speed here."""
+        if self.is_default:
+            return default_model().skim(query, spans)
+        return self.several([query, *(query[start:end] for start, end in spans)])
+
     def passages(self, texts: Sequence[str]) -> Vectors:
         """Encode tool texts, through the cache on disk."""
         return self._cached(texts, self.passage_prompt, is_query=False)
@@ -89,7 +113,15 @@ class Encoder:
 
     def _cached(self, texts: Sequence[str], prompt: str | None, is_query: bool) -> Vectors:
         identity = repr((self._backend.identity, prompt, is_query))
-        return cached_vectors(identity, texts, lambda batch: self._backend.encode(batch, prompt, is_query))
+        known = shipped_vectors(texts) if self.is_default else {}
+        others = [text for text in texts if text not in known]
+        vectors = cached_vectors(
+            identity, others, lambda batch: self._backend.encode(batch, prompt, is_query)
+        )
+        if not known:
+            return vectors
+        known.update(zip(others, vectors, strict=True))
+        return np.stack([known[text] for text in texts])
 
 
 def runs_without_torch(name: str) -> bool:

@@ -48,14 +48,26 @@ class ScoringIndex(Index):
         """One score a tool, in the catalogue's order."""
 
     def search(self, query: str, k: int = 5, among: Iterable[str] | None = None) -> list[Hit]:
-        scores = self.scores(query)
-        if among is None:
-            best = top_positions(scores, k)
-        else:
-            allowed = np.unique(np.array([self.catalog.positions[i] for i in among], dtype=np.intp))
-            best = allowed[top_positions(scores[allowed], k)]
-        ids = self.catalog.ids
-        return [Hit(ids[at], score) for at, score in zip(best.tolist(), scores[best].tolist(), strict=True)]
+        return best_hits(self.catalog, self.scores(query), k, among)
+
+
+def best_hits(catalog: Catalog, scores: Scores, k: int, among: Iterable[str] | None) -> list[Hit]:
+    if among is None:
+        best = top_positions(scores, k)
+    else:
+        allowed = positions_of(catalog, among)
+        best = allowed[top_positions(scores[allowed], k)]
+    ids = catalog.ids
+    return [Hit(ids[at], score) for at, score in zip(best.tolist(), scores[best].tolist(), strict=True)]
+
+
+def positions_of(catalog: Catalog, tool_ids: Iterable[str], where: str = "`among`") -> NDArray[np.intp]:
+    """Sorted and distinct. A string is one id."""
+    try:
+        found = [catalog.positions[i] for i in ([tool_ids] if isinstance(tool_ids, str) else tool_ids)]
+    except KeyError as error:
+        raise UserError(f"{where} names the tool {error.args[0]!r}, which is not in the catalogue.") from None
+    return np.unique(np.array(found, dtype=np.intp))
 
 
 def top_positions(scores: Scores, k: int) -> NDArray[np.intp]:

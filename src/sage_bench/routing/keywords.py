@@ -23,9 +23,13 @@ class Lucene:
         import bm25s
 
         self._bm25 = bm25s.BM25(k1=k1, b=b, method="lucene", backend="numpy")
-        self._bm25.index(documents, show_progress=False)
+        self._size, self._has_terms = len(documents), any(documents)
+        if self._has_terms:
+            self._bm25.index(documents, show_progress=False)
 
     def scores(self, terms: list[str]) -> Scores:
+        if not self._has_terms:
+            return np.zeros(self._size, dtype=np.float32)
         return np.asarray(self._bm25.get_scores_from_ids(self._bm25.get_tokens_ids(terms)))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.errors import needs_extra
-from sage_bench.routing.index import Hit, Index
+from sage_bench.routing.index import Hit, Index, positions_of
 
 DEFAULT_CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
@@ -19,7 +19,8 @@ class CrossEncoderIndex(Index):
         self._model = CrossEncoder(name)
 
     def search(self, query: str, k: int = 5, among: Iterable[str] | None = None) -> list[Hit]:
-        ids = self.catalog.ids if among is None else sorted(set(among))
+        ids = self.catalog.ids
+        ids = ids if among is None else [ids[at] for at in positions_of(self.catalog, among)]
         scores = self._model.predict([(query, self.catalog[i].text) for i in ids], show_progress_bar=False)
         return sorted(map(Hit, ids, map(float, scores)), key=lambda hit: -hit.score)[:k]
 

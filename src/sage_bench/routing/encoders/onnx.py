@@ -4,6 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from threading import Lock
+from typing import Any
 
 import numpy as np
 
@@ -14,56 +16,56 @@ REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 DIMENSIONS = 384
 
+_TOKENIZER, _EXACT, _EIGHT_BIT = "tokenizer.json", "onnx/model.onnx", "onnx/model_quantized.onnx"
 _MAX_TOKENS = 256
 # Far more than those tokens can hold, so that a huge text is not tokenised to its end.
 _MAX_CHARACTERS = 16_384
 # Larger batches take more memory and are no faster.
-_TOKENS_PER_BATCH = 384
+_TOKENS_PER_BATCH = 256
 
 
 class EncoderUnavailable(UserError):
     """The default encoder is not on this machine, and could not be downloaded."""
 
 
-def model_files() -> tuple[str, str]:
-    """The paths of the weights and the tokeniser. Once they are downloaded, no network is needed."""
+def download_all() -> None:
+    for name in (_TOKENIZER, _EXACT, _EIGHT_BIT):
+        _file(name)
+
+
+def _file(name: str) -> str:
+    """Since the revision is pinned, a file that was downloaded once needs no network."""
     from huggingface_hub import hf_hub_download
 
     try:
-        tokenizer = hf_hub_download(REPOSITORY, "tokenizer.json", revision=REVISION)
-        return hf_hub_download(REPOSITORY, "onnx/model.onnx", revision=REVISION), tokenizer
-    except OSError as error:
+        return hf_hub_download(REPOSITORY, name, revision=REVISION)
+    # The hub's errors differ with its version and its HTTP library.
+    except Exception as error:
         raise EncoderUnavailable(
-            f"The default encoder, {REPOSITORY} (90 MB), could not be downloaded ({type(error).__name__}). "
+            f"The default encoder, {REPOSITORY} (114 MB), could not be downloaded ({type(error).__name__}). "
             "Run once with a network, or set HF_HOME to a copy of a Hugging Face cache that has it."
         ) from error
 
 
 class OnnxModel:
-    """Safe to share between threads."""
+    """Safe to share between threads. Weights are loaded when a text first needs them."""
 
     identity = f"{REPOSITORY}@{REVISION}"
     passage_prompt = None
+    dimensions = DIMENSIONS
 
     def __init__(self) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        weights, tokenizer = model_files()
-        options = onnxruntime.SessionOptions()
-        threads = os.environ.get("OMP_NUM_THREADS", "")
-        options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
-        # Idle threads would otherwise spin between requests.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_file(tokenizer)
+        self._tokenizer = Tokenizer.from_file(_file(_TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._sessions: dict[str, Any] = {}
+        self._lock = Lock()
 
     def encode(self, texts: Sequence[str], prompt: str | None, is_query: bool) -> Vectors:
         """Texts of equal length share a batch, so nothing is padded."""
-        tokens = [self._tokenizer.encode((prompt or "") + text[:_MAX_CHARACTERS]).ids for text in texts]
+        tokens = [self._tokenized((prompt or "") + text).ids for text in texts]
         by_length = defaultdict(list)
         for position, ids in enumerate(tokens):
             by_length[len(ids)].append(position)
@@ -72,13 +74,46 @@ class OnnxModel:
             size = max(1, _TOKENS_PER_BATCH // length)
             for start in range(0, len(positions), size):
                 batch = positions[start : start + size]
-                vectors[batch] = self._states([tokens[at] for at in batch]).mean(axis=1)
+                vectors[batch] = self._states(_EXACT, [tokens[at] for at in batch]).mean(axis=1)
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
-    def _states(self, tokens: list[list[int]]) -> Vectors:
+    def skim(self, text: str, spans: Sequence[tuple[int, int]] = ()) -> Vectors:
+        """The vectors of a text and of parts of it, from one pass of the 8-bit weights.
+
+        Those weights scale a batch as a whole, so a text is always read alone. Parts past the model's reach
+        are left out.
+        """
+        tokenized = self._tokenized(text)
+        (states,) = self._states(_EIGHT_BIT, [tokenized.ids])
+        starts = np.array([start for start, _ in tokenized.offsets[1:-1]])
+        parts = [states[1:-1][(start <= starts) & (starts < end)] for start, end in spans]
+        vectors = np.stack([part.mean(axis=0) for part in (states, *parts) if len(part)])
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+    def _tokenized(self, text: str) -> Any:
+        # The tokeniser refuses half of a surrogate pair, which JSON can hold.
+        return self._tokenizer.encode(text[:_MAX_CHARACTERS].encode(errors="replace").decode())
+
+    def _states(self, weights: str, tokens: list[list[int]]) -> Vectors:
+        with self._lock:
+            if weights not in self._sessions:
+                self._sessions[weights] = _session(_file(weights))
         ids = np.array(tokens, dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return np.asarray(self._session.run(None, inputs)[0])
+        return np.asarray(self._sessions[weights].run(None, inputs)[0])
+
+
+def _session(path: str) -> Any:
+    # Its official builds report usage to their maker, unless this is set before the import.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+    # Idle threads would otherwise spin between requests.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 default_model = cache(OnnxModel)

@@ -1,6 +1,7 @@
 """Any encoder that sentence-transformers loads. It needs torch."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from threading import Lock
 
 import numpy as np
@@ -22,6 +23,10 @@ class TransformerModel:
         # A few values of every tensor tell apart two checkpoints that go by one name.
         weights = [tensor.flatten()[:4].tolist() for tensor in self.model.parameters()]
         return repr((self.name, self.model.prompts, self.model.max_seq_length, weights))
+
+    @cached_property
+    def dimensions(self) -> int:
+        return int(self.model.encode([""], show_progress_bar=False).shape[1])
 
     @property
     def passage_prompt(self) -> str | None:

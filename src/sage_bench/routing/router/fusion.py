@@ -23,8 +23,6 @@ def fit_weights(cases: Iterable[tuple[Mapping[str, Scores], Sequence[int]]], sta
 
     No weight is negative: that a tool was asked for before must never count against it.
     """
-    from scipy.optimize import minimize
-
     blocks, rights, names = [], [], list(start)
     for signals, right in cases:
         names = list(signals)
@@ -34,6 +32,8 @@ def fit_weights(cases: Iterable[tuple[Mapping[str, Scores], Sequence[int]]], sta
         rights.append(table[list(right)].mean(axis=0))
     if not blocks:
         return start
+    from scipy.optimize import minimize
+
     rows, target = np.concatenate(blocks), np.sum(rights, axis=0)
     sizes = [len(block) for block in blocks]
     starts = np.cumsum(sizes) - sizes

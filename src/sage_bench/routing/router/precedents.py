@@ -1,6 +1,6 @@
 """What past requests, labelled with their tools, say about how well each tool fits a new one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,9 @@ from sage_bench.datasets.text import content_terms
 from sage_bench.routing.hybrid import standardised
 from sage_bench.routing.index import Scores
 from sage_bench.routing.keywords import Lucene
-from sage_bench.routing.router.signals import CatalogSignals, Request, unit
+from sage_bench.routing.router.everyday import unit
+from sage_bench.routing.router.reading import Request
+from sage_bench.routing.router.signals import CatalogSignals
 from sage_bench.routing.vector_cache import Vectors
 
 # How many requests a tool's own profile is worth in its centroid.
@@ -27,11 +29,19 @@ class Precedent(NamedTuple):
 class PrecedentSignals:
     """A tool with no precedent is judged by its profile alone, so that it stays within reach."""
 
-    def __init__(self, base: CatalogSignals, precedents: Sequence[Precedent]) -> None:
+    def __init__(
+        self,
+        base: CatalogSignals,
+        precedents: Sequence[Precedent],
+        known: Mapping[str, Vectors] | None = None,
+    ) -> None:
+        queries = [precedent.query for precedent in precedents]
+        self.precedents = precedents
+        self.known = known or dict(zip(queries, base.encoder.examples(queries), strict=True))
         pairs = [(precedent.query, tool) for precedent in precedents for tool in precedent.tools]
         self._base = base
         self._tools = np.array([tool for _, tool in pairs])
-        self._vectors = base.encoder.examples([query for query, _ in pairs])
+        self._vectors = unit(np.stack([self.known[query] for query, _ in pairs]) - base.origin)
         counts = np.bincount(self._tools, minlength=len(base.catalog)).astype(np.float32)
         self._frequency = np.log1p(counts)
 
@@ -48,13 +58,13 @@ class PrecedentSignals:
         self._centroids = self._whitened(centroids)
 
     def of(self, request: Request) -> dict[str, Scores]:
-        vector = request.vectors[0]
+        vector = unit(request.blended(self._base.origin)[0])
         nearest = self._base.profiles @ vector
         np.maximum.at(nearest, self._tools, self._vectors @ vector)
         return {
             "nearest": standardised(nearest),
             "centroid": standardised(self._centroids @ self._whitened(vector)),
-            "past_keywords": standardised(self._keywords.scores(request.terms)),
+            "past_keywords": standardised(request.matched(self._keywords.scores)),
             "frequency": self._frequency,
         }
 

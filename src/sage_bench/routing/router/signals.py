@@ -1,4 +1,4 @@
-"""What a catalogue alone says about how well each tool fits a request."""
+"""What a catalogue and its examples say about how well each tool fits a request."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -8,77 +8,114 @@ import numpy as np
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.text import content_terms
 from sage_bench.datasets.tool import Tool
-from sage_bench.routing.clauses import clauses
 from sage_bench.routing.encoder import Encoder
 from sage_bench.routing.hybrid import standardised
 from sage_bench.routing.index import Scores
 from sage_bench.routing.keywords import Lucene
+from sage_bench.routing.router.everyday import EverydayMap, unit
+from sage_bench.routing.router.reading import Request
 from sage_bench.routing.router.tool_texts import details, own_examples, parameters, summary
 from sage_bench.routing.vector_cache import Vectors
 
-_MAX_CLAUSES = 8
-_TOOLS_AT_ONCE = 4096
-# A tool's first example, against 1 each for its summary and its details.
-_EXAMPLE_WEIGHT = 1.5
+_TOOLS_AT_ONCE = 2048
+# Each example, against 1 for the tool's text.
+_EXAMPLE_WEIGHT = 0.65
+_EXAMPLES_TO_BE_TAUGHT = 6
 # Low, since a word recurs across a tool's name, description and parameters without meaning more.
 _K1 = 0.6
 
 
-class Request(NamedTuple):
-    """`vectors` are those of `pieces`: the whole request, then its clauses."""
+class Matches(NamedTuple):
+    """Before any standardising: cosines with each piece, cosines with the nearest example, and BM25."""
 
-    vectors: Vectors
-    terms: list[str]
-
-    @classmethod
-    def of(cls, query: str, vectors: Vectors) -> "Request":
-        return cls(vectors, list(dict.fromkeys(content_terms(query))))
-
-
-def pieces(query: str) -> list[str]:
-    found = clauses(query)
-    return [query, *found[:_MAX_CLAUSES]] if len(found) > 1 else [query]
-
-
-def unit(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))
+    profile: Scores
+    example: Scores
+    keywords: Scores
 
 
 class CatalogSignals:
-    """`examples` are requests by tool id, which count like the tools' own `invoke_examples`."""
+    """`examples` are requests by tool id, which count like the tools' own `invoke_examples`.
 
-    def __init__(self, catalog: Catalog, encoder: Encoder, examples: Mapping[str, Sequence[str]]) -> None:
-        self.catalog, self.encoder, self._examples = catalog, encoder, examples
+    `known` holds what `vectors_of` gave for tools that have not changed since, so they are not encoded.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        encoder: Encoder,
+        examples: Mapping[str, Sequence[str]],
+        everyday: EverydayMap | None = None,
+        known: Mapping[str, Vectors] | None = None,
+    ) -> None:
+        self.catalog, self.encoder, self.examples, self.everyday = catalog, encoder, examples, everyday
+        self.origin: Vectors | float = everyday.request_mean if everyday else 0
         self._keywords = Lucene([self.terms_of(tool) for tool in catalog], k1=_K1)
-        starts = range(0, len(catalog), _TOOLS_AT_ONCE)
-        self.profiles = np.concatenate(
-            [self._profiles(catalog.tools[at : at + _TOOLS_AT_ONCE]) for at in starts]
+        counts = np.array([len(self._examples_of(tool)) for tool in catalog], dtype=np.intp)
+        self.taught = float(
+            np.sqrt(np.minimum(counts / _EXAMPLES_TO_BE_TAUGHT, 1)).sum() / max(len(counts), 1)
         )
+        self._starts, self._with_examples = np.cumsum([0, *counts]), counts.nonzero()[0]
+        self.profiles = np.empty((len(catalog), encoder.dimensions), dtype=np.float32)
+        self._example_vectors = np.empty((self._starts[-1], encoder.dimensions), dtype=np.float32)
+
+        known = known or {}
+        for tool_id in known.keys() & catalog.positions.keys():
+            self._store(tool_id, known[tool_id][0], known[tool_id][1:])
+        new = [tool for tool in catalog if tool.tool_id not in known]
+        for start in range(0, len(new), _TOOLS_AT_ONCE):
+            self._encode(new[start : start + _TOOLS_AT_ONCE])
 
     def of(self, request: Request) -> dict[str, Scores]:
         """`needs` is a tool's best fit to any one piece, so a request's second need is not averaged away."""
-        fits = [standardised(row) for row in request.vectors @ self.profiles.T]
+        found = self.matches(request)
+        fits = [standardised(row) for row in found.profile]
+        trust = self.encoder.legible(request.terms)
         return {
-            "meaning": fits[0],
-            "needs": standardised(np.max(fits, axis=0)),
-            "keywords": standardised(self._keywords.scores(request.terms)),
+            "meaning": trust * fits[0],
+            "needs": trust * standardised(np.max(fits, axis=0)),
+            "example": trust * standardised(found.example),
+            # Standardised, one chance word in an everyday request would count as much as a full match.
+            "keywords": found.keywords,
         }
+
+    def matches(self, request: Request) -> Matches:
+        vectors = unit(request.blended(self.origin))
+        profile = np.stack([self.profiles @ vector for vector in vectors])
+        example = profile[0].copy()
+        if len(at := self._with_examples):
+            nearest = np.maximum.reduceat(self._example_vectors @ vectors[0], self._starts[at])
+            example[at] = np.maximum(example[at], nearest)
+        return Matches(profile, example, request.matched(self._keywords.scores))
 
     def terms_of(self, tool: Tool) -> list[str]:
         return content_terms(" ".join([summary(tool), *self._examples_of(tool), parameters(tool)]))
 
-    def _examples_of(self, tool: Tool) -> list[str]:
-        return [*own_examples(tool), *self._examples.get(tool.tool_id, ())]
+    def vectors_of(self, tool_id: str) -> Vectors:
+        """The tool's profile, then its examples."""
+        at = self.catalog.positions[tool_id]
+        return np.vstack([self.profiles[at], self._example_vectors[self._starts[at] : self._starts[at + 1]]])
 
-    def _profiles(self, tools: Sequence[Tool]) -> Vectors:
-        """One vector a tool. Its examples together weigh as the root of their number."""
-        vectors = self.encoder.passages([*map(summary, tools)]) + self.encoder.passages(
-            [*map(details, tools)]
+    def _examples_of(self, tool: Tool) -> list[str]:
+        return [*own_examples(tool), *self.examples.get(tool.tool_id, ())]
+
+    def _encode(self, tools: Sequence[Tool]) -> None:
+        """Past six, a tool's examples together weigh as the root of their number."""
+        described = text_vectors(tools, self.encoder)
+        expected = self.everyday.expected_requests(described) if self.everyday else described
+        texts = [self._examples_of(tool) for tool in tools]
+        asked = self.encoder.examples([text for some in texts for text in some]).reshape(
+            -1, expected.shape[1]
         )
-        examples = [self._examples_of(tool) for tool in tools]
-        if texts := [text for some in examples for text in some]:
-            counts = np.array([*map(len, examples)])
-            owners = np.repeat(np.arange(len(tools)), counts)
-            weights = (_EXAMPLE_WEIGHT / np.sqrt(counts[owners])).astype(np.float32)
-            np.add.at(vectors, owners, weights[:, None] * self.encoder.examples(texts))
-        return unit(vectors)
+        by_tool = np.split(asked - self.origin, np.cumsum([*map(len, texts)])[:-1])
+        for tool, profile, own in zip(tools, expected, by_tool, strict=True):
+            weight = _EXAMPLE_WEIGHT / max(len(own) / _EXAMPLES_TO_BE_TAUGHT, 1) ** 0.5
+            self._store(tool.tool_id, unit(profile + weight * own.sum(axis=0)), unit(own))
+
+    def _store(self, tool_id: str, profile: Vectors, examples: Vectors) -> None:
+        at = self.catalog.positions[tool_id]
+        self.profiles[at] = profile
+        self._example_vectors[self._starts[at] : self._starts[at + 1]] = examples
+
+
+def text_vectors(tools: Sequence[Tool], encoder: Encoder) -> Vectors:
+    return unit(encoder.passages([*map(summary, tools)]) + encoder.passages([*map(details, tools)]))

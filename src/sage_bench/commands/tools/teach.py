@@ -1,0 +1,83 @@
+"""`sage-bench tools teach`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sage_bench.commands.run import model_argument
+from sage_bench.errors import UserError
+
+_POSITIVE = click.IntRange(min=1)
+_CHARACTERS_PER_TOKEN = 4
+_TOKENS_PER_REQUEST = 16
+
+
+@click.command()
+@click.argument("catalog")
+@click.option("--model", required=True, metavar="M", help="The Inspect model that writes.")
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A JSON file.")
+@click.option("--per-tool", type=_POSITIVE, default=6, show_default=True, help="Requests for each tool.")
+@click.option("--tools-per-call", type=_POSITIVE, default=6, show_default=True)
+@click.option("--dry-run", is_flag=True, help="State the cost, and stop.")
+@click.option("-M", "model_args", multiple=True, metavar="KEY=VALUE", help="An argument of the model.")
+@click.option("--model-base-url", metavar="URL", help="The address of the model's server.")
+@click.option("--max-tokens", type=_POSITIVE, help="The longest reply.")
+@click.option("--max-connections", type=_POSITIVE, help="Calls at once.")
+@click.option("--max-retries", type=click.IntRange(min=0), help="Of one call. Default: 5.")
+def teach(
+    catalog: str,
+    model: str,
+    out: Path,
+    per_tool: int,
+    tools_per_call: int,
+    dry_run: bool,
+    model_args: tuple[str, ...],
+    model_base_url: str | None,
+    **generation: Any,
+) -> None:
+    """Have a model write example requests for each tool, for the option `examples` of `router`.
+
+    The same command resumes, and later rewrites only the tools that are new or have changed.
+    """
+    import anyio
+    from inspect_ai.model import GenerateConfig
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from sage_bench.datasets.catalog import load_catalog
+    from sage_bench.solvers import teaching
+    from sage_bench.solvers.models.workarounds.loading import load_model
+
+    args = dict(map(model_argument, model_args)) | ({"base_url": model_base_url} if model_base_url else {})
+    tools = load_catalog(catalog)
+    file = teaching.ExampleFile(out, tools, per_tool)
+    wanted = file.wanting
+    calls = list(teaching.assignments(tools, wanted, per_tool, tools_per_call))
+    read = sum(len(call.prompt) for call in calls) // _CHARACTERS_PER_TOKEN
+    written = len(wanted) * per_tool * _TOKENS_PER_REQUEST
+    click.echo(
+        f"{len(wanted):,} of {len(tools):,} tools need examples: {len(calls):,} calls to {model}, with "
+        f"about {read:,} tokens in and {written:,} out, before any reasoning."
+    )
+    if file.gone:
+        click.echo(f"The catalogue no longer has these, so their examples go: {', '.join(file.gone)}.")
+    if dry_run:
+        return
+    writer = load_model(model, GenerateConfig(**generation), **args) if calls else None
+    file.save({})
+    if writer:
+        with Progress(console=Console(stderr=True), transient=True) as progress:
+            bar = progress.add_task("Writing", total=len(calls))
+
+            def keep(examples: dict[str, list[str]]) -> None:
+                file.save(examples)
+                progress.advance(bar)
+
+            anyio.run(teaching.teach, calls, writer, per_tool, keep)
+    if left := file.wanting:
+        raise UserError(
+            f"The replies held no readable examples for {len(left):,} tools, such as {left[0]!r}. The same "
+            "command asks for those alone; a lower --tools-per-call or a higher --max-tokens may help."
+        )
+    click.echo(f"{out} has examples for all {len(tools):,} tools.")
