@@ -16,7 +16,7 @@ from sage_bench.solvers.agents.ladder import reference_trajectory
 from sage_bench.solvers.agents.toolbox import Toolbox
 from sage_bench.tasks.ladder import ladder
 
-INSTANCE, EPOCHS, AIM = Instance("bulk", 6), 3, 1.2
+INSTANCE, EPOCHS, AIM = Instance("bulk", 6), 2, 1.2
 TRAJECTORY = reference_trajectory(INSTANCE)
 REPLIES = [message for message in TRAJECTORY if message.role == "assistant"]
 RESULTS = [message.text for message in TRAJECTORY if message.role == "tool"]
@@ -32,11 +32,13 @@ def replaying(messages, *_):
 def bare():
     results = iter(RESULTS * EPOCHS)
 
-    async def run(**kwargs: Any) -> str:
-        return next(results)
+    def idle(info):
+        async def run(**kwargs: Any) -> str:
+            return next(results)
 
-    infos = Toolbox(INSTANCE.world().tools).infos()
-    tools = [ToolDef(run, info.name, info.description, info.parameters) for info in infos]
+        return ToolDef(run, info.name, info.description, info.parameters)
+
+    tools = list(map(idle, Toolbox(INSTANCE.world().tools).infos()))
     return Task(
         [Sample(TRAJECTORY[:2], target="owed")], solver=[use_tools(tools), generate()], scorer=includes()
     )

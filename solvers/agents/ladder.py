@@ -80,7 +80,7 @@ def reference() -> Solver:
                     if isinstance(move, str):
                         state.messages.extend(_answer(game.say(move)))
                     else:
-                        (made,) = message.tool_calls or ()
+                        made = (message.tool_calls or [])[0]
                         result = await execute(game, move.model_copy(), state.messages, made.id)
                         state.messages.append(_result(made, result))
             finally:

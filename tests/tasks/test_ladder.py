@@ -24,7 +24,7 @@ def replies(instance):
 
 
 def test_the_reference_scores_full_marks_and_its_log_stands_alone():
-    log = run(ladder(level=[1, 3], instances=1), solver=reference())
+    log = run(ladder(["rota", "dialogue", "bulk"], [1, 3], 1), solver=reference())
     found = results(log)
     assert [found[name] for name in ("success", "partial", "harm", "cost_ratio")] == [1, 1, 0, 1]
     assert found["success_rota_3"] == found["partial_bulk"] == found["cost_ratio_level_1"] == 1

@@ -10,13 +10,13 @@ K = TypeVar("K", bound=Hashable)
 Limit = tuple[Mapping[K, int], int]
 """Weights of some choices, and the most that those taken may add up to."""
 
-# Exact search outgrows any solver. Past this level an instance has more parts, not larger ones.
-_LARGEST_SEARCH = 7
 
+def parts_of(level: int, largest: int) -> tuple[int, int]:
+    """How many independent parts an instance has, and the level of each.
 
-def parts_of(level: int) -> tuple[int, int]:
-    """How many independent parts an instance has, and the level of each."""
-    return 2 ** max(0, level - _LARGEST_SEARCH), min(level, _LARGEST_SEARCH)
+    Exact search outgrows any solver, so past the level `largest` there are more parts, not larger ones.
+    """
+    return 2 ** max(0, level - largest), min(level, largest)
 
 
 def cheapest(costs: Mapping[K, int], limits: Sequence[Limit[K]]) -> list[K] | None:

@@ -45,7 +45,7 @@ class RotaCase:
 
 
 def draw_rota(chance: Random, level: int) -> RotaCase:
-    teams, team_level = parts_of(level)
+    teams, team_level = parts_of(level, largest=7)
     size = 1 if level == 1 else 2**team_level
     days = min(len(DAYS), 1 + size // 3)
     heads = max(3, -(-size // days) * 3 // 2 + 1)

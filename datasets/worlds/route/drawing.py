@@ -38,7 +38,7 @@ class RouteCase:
 
 
 def draw_route(chance: Random, level: int) -> RouteCase:
-    projects, project_level = parts_of(level)
+    projects, project_level = parts_of(level, largest=6)
     depth = min(project_level, _DEEPEST)
     width = -(-(2**project_level) // depth) if level > 1 else 1
     trade, case = chance.choice(wording.TRADES), RouteCase(chance.randint(12, 48))

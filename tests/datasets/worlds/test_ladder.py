@@ -30,18 +30,20 @@ from sage_bench.datasets.worlds.rota.drawing import draw_rota
 
 PINNED = {
     "dialogue": "2f6540f09258cf35",
-    "route": "ced63d545a89c1c5",
+    "route": "16ce936f660e3015",
     "rota": "d06c0e3354b210fe",
     "bulk": "51d5fe13538399c7",
     "policy": "ef91beb89d6c8eae",
 }
+# The largest route takes HiGHS too long for a test. benchmarks/ladder_fairness.py plays it.
+CELLS = [cell for cell in product(FAMILIES, PUBLISHED_LEVELS) if cell != ("route", 6)]
 
 
 def calls_in(moves):
     return [move for move in moves if isinstance(move, Call)]
 
 
-@pytest.mark.parametrize(("family", "level"), list(product(FAMILIES, PUBLISHED_LEVELS)))
+@pytest.mark.parametrize(("family", "level"), CELLS)
 def test_the_reference_passes_and_nothing_short_of_it_does(family, level):
     for seed in range(1 if level > 3 else 3):
         instance = Instance(family, level, seed)
@@ -70,7 +72,8 @@ def test_levels_go_on_past_the_published_ones(family):
 def test_a_seed_gives_the_same_instances_and_optima_everywhere(family):
     """If the change is meant, raise the task's DATA_VERSION too."""
     instances = [Instance(family, level) for level in PUBLISHED_LEVELS]
-    optima = [replay(each, reference_moves(each)).assess().cost for each in instances]
+    solved = [each for each in instances if (family, each.level) in CELLS]
+    optima = [replay(each, reference_moves(each)).assess().cost for each in solved]
     assert f"{stable_seed([each.fingerprint for each in instances], optima):x}" == PINNED[family]
 
 

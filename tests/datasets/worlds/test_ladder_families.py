@@ -38,7 +38,7 @@ QUOTES = {"Ada": 10, "Bea": 10, "Cleo": 10}
     [
         ((0, "late"), "Ada Ada", {}, "twice on Mon"),
         ((1, "early"), "Ada Ada", {}, "no rest after Mon night"),
-        ((2, "early"), "Ada Ada", {"caps": {"Ada": 1, "Bea": 2}}, "over the limit of 1"),
+        ((2, "early"), "Ada Ada", {"caps": {"Ada": 1, "Bea": 2, "Cleo": 2}}, "over the limit of 1"),
         ((0, "night"), "Ada Bea", {"apart": [("Ada", "Bea")]}, "both work Mon night"),
         ((1, "late"), "Ada Ada", {}, None),
         ((1, "late"), "Bea Ada", {}, None),
