@@ -9,7 +9,11 @@ from rich.text import Text
 
 from sage_bench.analysis.reporting.cells import counted, percent, points, score_cell
 from sage_bench.analysis.reporting.comparison import Comparison
+from sage_bench.analysis.reporting.findings.curves import find_curves
+from sage_bench.analysis.reporting.findings.gains import find_cases
 from sage_bench.analysis.reporting.report import Report
+from sage_bench.analysis.reporting.sections.diagnosis import verdict_table
+from sage_bench.analysis.reporting.sections.ladder import height_table
 from sage_bench.analysis.reporting.sections.scores import raised_warnings
 from sage_bench.analysis.running.preflight import Plan
 
@@ -36,14 +40,22 @@ def show_plan(plan: Plan) -> None:
     console.print(_table(("Run", "Samples", "Model calls, at most"), rows))
     samples, calls = sum(job.samples for job in jobs), sum(job.model_calls for job in jobs)
     totals = f"{len(jobs):,} runs, {samples:,} samples, at most {calls:,} model calls."
+    if any(job.run.climbs for job in jobs):
+        totals += " That is for a model that never falls: a climb stops each family where it does."
     console.print("\n".join([*plan.left_out, totals]), soft_wrap=True)
 
 
 def show_report(report: Report) -> None:
     console = _console()
-    for comparison in report.study.comparisons:
+    for comparison in report.study.tabled:
         console.print(Text(comparison.title, "bold"), soft_wrap=True)
         console.print(_scores(comparison))
+    curves = [each for each in find_curves(report.study.results) if not each[1][0].joined.assists]
+    cases = list(find_cases(report.study.comparisons))
+    for table in [*(height_table(*each) for each in curves), *([verdict_table(cases)] if cases else [])]:
+        rows = [["\n".join(filter(None, (cell.text, cell.small))) for cell in row] for row in table.rows]
+        console.print(Text(table.title, "bold"), soft_wrap=True)
+        console.print(_table(table.header, rows))
     lines = [f"Report: {report.index}"]
     if report.kept_paper:
         lines.insert(0, "Your edited paper.tex is kept. The new one is paper-new.tex.")

@@ -8,6 +8,7 @@ from inspect_ai.dataset import Sample
 from sage_bench.datasets.agent_requests import load_mixed
 from sage_bench.datasets.load import select_split
 from sage_bench.datasets.stress.conditions import Wording
+from sage_bench.datasets.worlds.ladder.assists import choose_assists
 from sage_bench.datasets.worlds.simulator import FailureRate
 from sage_bench.scorers.agent import agent_scorer
 from sage_bench.solvers.agents.budget import Budget
@@ -32,6 +33,7 @@ def agent(
     seed: int = 0,
     wording: Wording = "original",
     typos: float = 0,
+    assist: str | list[str] | None = None,
 ) -> Task:
     """The model gets `search_tools`, and may call what it finds.
 
@@ -47,14 +49,20 @@ def agent(
         seed: Seeds every random choice.
         wording: The `original` requests, or their `reworded` versions.
         typos: The share of words that get a typo. Ids, numbers, dates and gold values are spared.
+        assist: Repair a skill, to diagnose failures: `timing`, `tools`, `plan`, a list of these, or `all`.
     """
+    assists = choose_assists(assist)
     corpus = load_mixed(source, catalog)
     bench = Bench(corpus, select_split(corpus, split), top_k=top_k, seed=seed, wording=wording, typos=typos)
     solver = tool_agent(retriever, failure_rate, budget, mode, top_k)
     scorer = agent_scorer(source, catalog, faults=bool(failure_rate))
     described = {"challenge": "agent", "method": "agent", "uses_model": True}
     setup = offer_task_tools(retriever, failure_rate, budget, top_k)
-    return bench_task(bench, split, solver, scorer, VERSION, described, [setup])
+    mark = {"assist": assists} if assists else {}
+    made = bench_task(bench, split, solver, scorer, VERSION, described | mark, [setup])
+    for sample in made.dataset:
+        sample.metadata = (sample.metadata or {}) | mark
+    return made
 
 
 def max_model_calls(sample: Sample, budget: Any, **_: Any) -> int:

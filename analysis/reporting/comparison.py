@@ -182,7 +182,7 @@ def _order(comparison: Comparison) -> tuple[object, ...]:
     first = comparison.first
     conditions = re.sub(r"\d+", lambda number: number[0].zfill(9), spelled(first.conditions))
     place = (TASKS.index(first.task), first.source != "sage", first.source, conditions)
-    return *place, -first.total, first.split, _key(first)
+    return bool(first.assists), *place, -first.total, first.split, _key(first)
 
 
 def compare(results: Iterable[Result]) -> list[Comparison]:

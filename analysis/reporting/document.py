@@ -86,5 +86,10 @@ class Study:
     set_aside: Sequence[tuple[str, str]] = field(default_factory=list)
 
     @property
+    def tabled(self) -> list[Comparison]:
+        """Those that get tables of their own. The many small runs of a climb are shown as one curve."""
+        return [each for each in self.comparisons if not all("climbs" in r.metadata for r in each.results)]
+
+    @property
     def results(self) -> list[Result]:
         return [result for comparison in self.comparisons for result in comparison.results]

@@ -118,6 +118,8 @@ def _read(path: Path, name: str) -> Result:
     args = dict(spec.task_args)
     if "top_k" in HEADLINES[task] and log.results and log.results.scores:
         args |= {key: value for key, value in log.results.scores[-1].params.items() if key == "top_k"}
+    if "assist" in args:
+        args["assist"] = metadata.get("assist")  # One spelling for `all`, `none` and any order.
     args = non_default(task, args)
     own = DECLARED[task].solver_parameters
     method, options, uses_model = _method(log, task, samples)

@@ -2,7 +2,7 @@
 
 TARGET_K = 5
 
-AMOUNTS = ("model_calls", "tokens", "calls", "latency_ms")
+AMOUNTS = ("model_calls", "tokens", "calls", "latency_ms", "cost_ratio")
 """Scores that are not proportions."""
 
 WARNINGS = ("unparsed", "truncated", "train_overlap")

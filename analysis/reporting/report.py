@@ -16,7 +16,9 @@ from sage_bench.analysis.reporting.logs import read_logs
 from sage_bench.analysis.reporting.sections import (
     breakdowns,
     cost,
+    diagnosis,
     errors,
+    ladder,
     robustness,
     scaling,
     scores,
@@ -27,6 +29,8 @@ from sage_bench.analysis.reporting.sections import (
 from sage_bench.errors import UserError
 
 SECTIONS: list[Callable[[Study], Section]] = [
+    ladder.section,
+    diagnosis.section,
     scores.section,
     scaling.section,
     robustness.section,

@@ -71,8 +71,14 @@ class Result:
         return self.log.eval.metadata or {}
 
     @property
+    def assists(self) -> tuple[str, ...]:
+        """The skills that were repaired from the gold."""
+        return tuple(self.conditions.get("assist", ()))
+
+    @property
     def method_label(self) -> str:
-        return f"{self.method} ({spelled(self.options)})" if self.options else self.method
+        details = [spelled(self.options), f"assisted: {'+'.join(self.assists)}" * bool(self.assists)]
+        return f"{self.method} ({', '.join(filter(None, details))})" if any(details) else self.method
 
     @property
     def label(self) -> str:

@@ -1,6 +1,6 @@
 """Running a plan into a folder of Inspect logs, so that a second call does only what is left."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from inspect_ai.log import EvalLog, read_eval_log, read_eval_log_sample_summarie
 from inspect_ai.model import GenerateConfig, Model
 from inspect_ai.solver import TaskState
 
+from sage_bench.analysis.running.climbing import Climbs
 from sage_bench.analysis.running.preflight import CheckedRun, Plan, build_task, log_folder, plan_runs
 from sage_bench.analysis.running.progress import Progress
 from sage_bench.analysis.running.run_spec import ModelSpec, Run
@@ -44,7 +45,7 @@ def run_plan(plan: Plan, log_dir: Path) -> list[RunOutcome]:
         with FileLock(log_dir / ".lock", timeout=0), Progress(plan) as progress:
             for jobs in by_model.values():
                 model = _LazyModel(jobs[0].run.model)
-                outcomes += [_finish(job, log_dir, model, progress) for job in jobs]
+                outcomes += _finish_all(jobs, log_dir, model, progress)
                 model.close()
     except Timeout:
         raise UserError(f"Another `sage-bench run` is writing to {log_dir}.") from None
@@ -67,6 +68,19 @@ class _LazyModel:
     def close(self) -> None:
         if self._model and self._spec.name.startswith(("hf/", "vllm/", "sglang/")):
             self._model.api.close()
+
+
+def _finish_all(
+    jobs: Iterable[CheckedRun], log_dir: Path, model: _LazyModel, progress: Progress
+) -> Iterator[RunOutcome]:
+    climbs = Climbs()
+    for job in jobs:
+        if climbs.has_ended(job.run):
+            progress.skip()
+            continue
+        yield (outcome := _finish(job, log_dir, model, progress))
+        if job.run.climbs and (ending := climbs.record(job.run, None if outcome.fault else outcome.log)):
+            progress.say(ending)
 
 
 def _finish(job: CheckedRun, log_dir: Path, model: _LazyModel, progress: Progress) -> RunOutcome:

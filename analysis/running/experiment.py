@@ -10,6 +10,7 @@ from typing import Any, cast
 from inspect_ai.model import GenerateConfig
 from pydantic import ValidationError
 
+from sage_bench.analysis.running.climbing import rungs
 from sage_bench.analysis.running.preflight import needs_torch
 from sage_bench.analysis.running.run_spec import ModelSpec, Run, check_arguments, task_parameters
 from sage_bench.datasets.readers.formats.yaml_text import one_mapping, yaml_rows
@@ -24,7 +25,8 @@ BUNDLED = Path(__file__).parents[1] / "experiments"
 MAX_RUNS = 10_000
 
 _KEYS = ("description", "models", "limit", "defaults", "runs")
-_RUN_KEYS = ("task", "model", "model_roles", "limit", "epochs", "headline")
+_RUN_KEYS = ("task", "model", "model_roles", "limit", "epochs", "headline", "climb_to")
+_COUNTS = ("limit", "epochs", "climb_to")
 _MODEL_KEYS = ("name", "label", "args", "config")
 
 
@@ -32,31 +34,42 @@ def bundled_experiments() -> list[str]:
     return sorted(path.stem for path in BUNDLED.glob("*.yaml"))
 
 
-def load_experiment(experiment: str, models: Sequence[ModelSpec] = ()) -> list[Run]:
-    """The runs of a bundled experiment or a file. `models` replace the file's own `models`."""
+def load_experiment(
+    experiment: str, models: Sequence[ModelSpec] = (), changes: Mapping[str, Any] | None = None
+) -> list[Run]:
+    """The runs of a bundled experiment or a file. `models` replace the file's own `models`.
+
+    `changes` replace keys in each grid that takes them, except that `task` picks among the grids' tasks.
+    """
     path = BUNDLED / f"{experiment}.yaml" if experiment in bundled_experiments() else Path(experiment)
     if not path.is_file():
         fault = unknown_choice("experiment", experiment, bundled_experiments())
         raise UserError(f"{fault} No such file exists either.")
     rows = yaml_rows(path, path.read_bytes(), settings=True)
-    return _runs(one_mapping(path, rows, "with a list of `runs`"), models)
+    return _runs(one_mapping(path, rows, "with a list of `runs`"), models, changes or {})
 
 
 def _error(entry: Row, key: str, message: object) -> UserError:
     return UserError(f"{(entry.child(key) if key in entry.value else entry).place}: {message}")
 
 
+def _count_fault(key: str, value: object) -> str | None:
+    return (
+        None if type(value) is int and value > 0 else f"`{key}` is a whole number from 1 up, not {value!r}."
+    )
+
+
 def _check_keys(entry: Row, valid: Sequence[str], kind: str = "key") -> None:
     for key, value in entry.value.items():
         if key not in valid:
             raise _error(entry, key, unknown_choice(kind, key, valid))
-        if key in ("limit", "epochs") and not (type(value) is int and value > 0):
-            raise _error(entry, key, f"`{key}` is a whole number from 1 up, not {value!r}.")
+        if key in _COUNTS and (fault := _count_fault(key, value)):
+            raise _error(entry, key, fault)
         if value == []:
             raise _error(entry, key, f"`{key}` is an empty list.")
 
 
-def _runs(document: Row, given: Sequence[ModelSpec]) -> list[Run]:
+def _runs(document: Row, given: Sequence[ModelSpec], changes: Mapping[str, Any]) -> list[Run]:
     _check_keys(document, _KEYS)
     grids, defaults = document.value.get("runs"), document.value.get("defaults")
     if not isinstance(grids, list) or not all(isinstance(grid, dict) for grid in grids):
@@ -66,13 +79,21 @@ def _runs(document: Row, given: Sequence[ModelSpec]) -> list[Run]:
     own_models = _models(document, "models")
     shared = {"limit": document.value.get("limit"), **(defaults or {})}
     runs, accepted = [], list(_RUN_KEYS)
+    named: list[str] = []
+    changeable: list[str] = []
     for grid in document.child("runs").children():
         models = _models(grid, "model") or given or own_models
         for task in _axis((shared | grid.value).get("task")):
-            valid = [*_RUN_KEYS, *_parameters(grid, task)]
+            valid = [key for key in _RUN_KEYS if key != "climb_to" or task == "ladder"]
+            valid += _parameters(grid, task)
             _check_keys(grid, valid, f"key for {task},")
             accepted += valid
-            settings = {key: value for key, value in (shared | grid.value).items() if key in valid}
+            named.append(task)
+            if task not in _axis(changes.get("task", task)):
+                continue
+            changeable += (key for key in valid if key != "model")
+            merged = shared | grid.value | dict(changes)
+            settings = {key: value for key, value in merged.items() if key in valid}
             try:
                 for run in _grid_runs(task, settings):
                     runs += [replace(run, model=model) for model in models] or [run]
@@ -82,7 +103,17 @@ def _runs(document: Row, given: Sequence[ModelSpec]) -> list[Run]:
                 raise _error(grid, "", error) from None
     if defaults:
         _check_keys(document.child("defaults"), [key for key in dict.fromkeys(accepted) if key != "model"])
+    _check_changes(changes, named, changeable)
     return runs
+
+
+def _check_changes(changes: Mapping[str, Any], tasks: Sequence[str], valid: Sequence[str]) -> None:
+    for task in _axis(changes.get("task", [])):
+        if task not in tasks:
+            raise unknown_choice("task of this experiment,", task, dict.fromkeys(tasks))
+    for key in changes:
+        if key not in valid:
+            raise unknown_choice("setting", key, dict.fromkeys(valid))
 
 
 def _parameters(grid: Row, task: object) -> list[str]:
@@ -140,6 +171,9 @@ def _points(axes: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:
 
 
 def _grid_runs(task: str, settings: Mapping[str, Any]) -> Iterator[Run]:
+    for key in _COUNTS:
+        if fault := settings.get(key) is not None and _count_fault(key, settings[key]):
+            raise UserError(fault)
     headline = settings.get("headline")
     if headline is not None and headline not in HEADLINES[task]:
         raise unknown_choice(f"headline for {task},", headline, HEADLINES[task])
@@ -161,7 +195,7 @@ def _grid_runs(task: str, settings: Mapping[str, Any]) -> Iterator[Run]:
                 run = replace(
                     run, args=args | {"split": "test" if run.method and run.method.fitted else "all"}
                 )
-            yield run
+            yield from rungs(run, settings["climb_to"]) if settings.get("climb_to") else [run]
 
 
 def _values(task: str, key: str, value: Any) -> list[Any]:

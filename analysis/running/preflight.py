@@ -110,6 +110,7 @@ def build_task(run: Run) -> Task:
         "model_label": run.model and run.model.label,
         "weights": weights_version(run),
         "study": dict(run.study),
+        "climbs": run.climbs,
     }
     task.metadata = (task.metadata or {}) | {name: value for name, value in described.items() if value}
     return task

@@ -59,5 +59,11 @@ class Progress:
         self._ended += 1
         self._began = self._last_line = time.monotonic()
 
+    def skip(self) -> None:
+        self._ended += 1
+
+    def say(self, line: str) -> None:
+        self._console.print(line)
+
     def _title(self, job: CheckedRun) -> str:
         return f"[{self._ended + 1}/{len(self._plan.jobs)}] {job.run}"

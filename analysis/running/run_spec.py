@@ -45,6 +45,8 @@ class Run:
     headline: str | None = None
     study: Mapping[str, Any] = field(default_factory=dict)
     model_roles: Mapping[str, str] = field(default_factory=dict)
+    climbs: bool = False
+    """It is one level of a climb, and is left out once the model has fallen below it."""
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -61,12 +61,16 @@ class SimulatedTools(Environment):
         if error := argument_error(SEARCH_TOOL, arguments):
             return self.refuse(call, error)
         self.episode.searches += 1
-        found = self._problem.candidates(i for i in self._search(arguments["query"]) if i != tool.tool_id)
+        return found_tools(self.show(self._search(arguments["query"])), self._toolbox)
+
+    def show(self, tool_ids: Sequence[str]) -> list[Tool]:
+        """Put candidates on offer, beside the search."""
+        found = self._problem.candidates(i for i in tool_ids if i != SEARCH_TOOL.tool_id)
         for each in (*found, SEARCH_TOOL):
             self._offered.pop(each.tool_id, None)
             self._offered[each.tool_id] = each
         self.episode.shown += [each.tool_id for each in found if each.tool_id not in self.episode.shown]
-        return found_tools(found, self._toolbox)
+        return found
 
     def refuse(self, call: Call, reason: str) -> str:
         if self._search and call.tool_id == SEARCH_TOOL.tool_id:

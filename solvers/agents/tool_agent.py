@@ -1,11 +1,13 @@
 """An agent that must decide whether to act, find its tools and call them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, get_args
 
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
+from sage_bench.datasets.worlds.record_assists import hinted, needed_tools
 from sage_bench.datasets.worlds.simulator import FailureRate
 from sage_bench.errors import UserError, unknown_choice
 from sage_bench.solvers import prompts
@@ -15,10 +17,11 @@ from sage_bench.solvers.agents.own_agents import offer_tools
 from sage_bench.solvers.agents.simulated import SimulatedTools, search_of
 from sage_bench.solvers.agents.toolbox import Mode, Toolbox
 from sage_bench.solvers.as_inspect import current_bench, recording, was_trained_on
+from sage_bench.solvers.posing import Bench
 from sage_bench.solvers.retrievers import choose_retriever
 
 
-class _Worlds:
+class AgentWorlds:
     """Makes each sample's environment, over one index for the run."""
 
     def __init__(
@@ -33,10 +36,23 @@ class _Worlds:
         self._failure_rate, self.budget, self._top_k = failure_rate, budget, top_k
 
     def of(self, state: TaskState, toolbox: Toolbox) -> SimulatedTools:
-        bench = current_bench()
-        problem = bench.problem(str(state.sample_id), state.epoch)
-        search = search_of(partial(self._index_of, bench), problem, self._top_k)
-        return SimulatedTools(problem, toolbox, self.budget, search, self._failure_rate)
+        assists = state.metadata.get("assist", ())
+        return self.posed(current_bench(), str(state.sample_id), state.epoch, toolbox, assists)
+
+    def posed(
+        self, bench: Bench, sample_id: str, epoch: int, toolbox: Toolbox, assists: Sequence[str]
+    ) -> SimulatedTools:
+        problem, record = bench.problem(sample_id, epoch), bench.records[sample_id]
+        problem = replace(problem, request=hinted(problem.request, record, assists))
+        if "tools" not in assists:
+            search = search_of(partial(self._index_of, bench), problem, self._top_k)
+            return SimulatedTools(problem, toolbox, self.budget, search, self._failure_rate)
+        # The search stays, so that the prompt is the same and a needless call is still possible.
+        needed = needed_tools(record, problem.catalog)
+        problem, ids = replace(problem, offered=needed), [tool.tool_id for tool in needed]
+        world = SimulatedTools(problem, toolbox, self.budget, lambda query: ids, self._failure_rate)
+        world.show(ids)
+        return world
 
 
 @solver
@@ -47,7 +63,7 @@ def offer_task_tools(
     top_k: int,
 ) -> Solver:
     """The setup step that lets a user's own agent play the `agent` task."""
-    worlds = _Worlds(retriever, failure_rate, Budget.of(budget), top_k)
+    worlds = AgentWorlds(retriever, failure_rate, Budget.of(budget), top_k)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         toolbox = Toolbox(mode="native")
@@ -67,7 +83,7 @@ def tool_agent(
     top_k: int = 5,
 ) -> Solver:
     """The solver of the `agent` task, which documents the parameters."""
-    worlds = _Worlds(retriever, failure_rate, Budget.of(budget), top_k)
+    worlds = AgentWorlds(retriever, failure_rate, Budget.of(budget), top_k)
     if mode not in get_args(Mode):
         raise unknown_choice("mode", mode, get_args(Mode))
 

@@ -46,7 +46,7 @@ def page_html(study: Study, sections: Sequence[Section], svgs: Mapping[str, str]
         study=study,
         sections=sections,
         svgs=svgs,
-        headlines=[each[0] for each in grouped(study.comparisons, lambda each: each.task).values()],
+        headlines=[each[0] for each in grouped(study.tabled, lambda each: each.task).values()],
         titles=TITLES,
         kind=lambda block: type(block).__name__,
         transcript=_transcript,

@@ -19,7 +19,7 @@ _MAX_ROWS = 60
 
 
 def section(study: Study) -> Section:
-    tables = [table for each in study.comparisons for fact in _FACTS for table in _tables(each, fact)]
+    tables = [table for each in study.tabled for fact in _FACTS for table in _tables(each, fact)]
     intro = "Each cell has its interval and its count of scored samples. Small slices have wide intervals."
     return Section("Breakdowns", intro, tables)
 

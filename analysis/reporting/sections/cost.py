@@ -16,7 +16,7 @@ _COSTS = {"tokens": "Tokens per sample", "model_calls": "Model calls per sample"
 
 def section(study: Study) -> Section:
     blocks: list[Block] = []
-    paying = [each for each in study.comparisons if any(r.model and r.scored for r in each.results)]
+    paying = [each for each in study.tabled if any(r.model and r.scored for r in each.results)]
     for comparisons in grouped(paying, lambda each: each.task).values():
         for comparison in comparisons:
             is_first = comparison is comparisons[0]

@@ -33,7 +33,7 @@ _WARNING_NOTES = {
 def section(study: Study) -> Section:
     blocks: list[Block] = []
     for task in TASKS:
-        comparisons = [each for each in study.comparisons if each.task == task]
+        comparisons = [each for each in study.tabled if each.task == task]
         for comparison in comparisons:
             blocks += [main_table(comparison), *_further_tables(comparison)]
             # Where a task has many tables, the views across them have the figures.

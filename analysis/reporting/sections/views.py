@@ -23,11 +23,11 @@ _MAX_LEVEL_HEADINGS = 8
 
 def section(study: Study) -> Section:
     blocks: list[Block] = []
-    for family in grouped(study.comparisons, lambda c: (c.task, spelled(c.first.conditions))).values():
+    for family in grouped(study.tabled, lambda c: (c.task, spelled(c.first.conditions))).values():
         if len({each.first.source for each in family}) > 1:
             blocks += _by_source(family)
     if len({result.model_label for result in study.results if result.model}) > 1:
-        blocks += _by_model(study.comparisons)
+        blocks += _by_model(study.tabled)
     intro = "Each column is one set of samples. Compare down a column: bold is as in that column's own table."
     return Section("Across sources and models", intro, blocks)
 

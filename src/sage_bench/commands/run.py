@@ -44,8 +44,8 @@ def run(
     """Run an experiment and write its report. The same command resumes it.
 
     EXPERIMENT is a YAML file, or one of baselines (the default), main, cross_benchmark, scaling, ablation,
-    models and robustness. The studies training_ablation, coreset and continual train their models first,
-    and take KEY=VALUE settings.
+    models, robustness, ladder and diagnose. The studies training_ablation, coreset and continual train
+    their models first. KEY=VALUE changes a setting, such as seed=7.
     """
     from sage_bench.analysis.reporting.report import write_report
     from sage_bench.analysis.running.execution import run_plan
@@ -53,6 +53,7 @@ def run(
     from sage_bench.analysis.running.preflight import plan_runs
     from sage_bench.analysis.running.studies import study_names
     from sage_bench.analysis.terminal import show_plan, show_report
+    from sage_bench.training.recipe import parse_overrides
 
     args = dict(map(model_argument, model_args)) | ({"base_url": model_base_url} if model_base_url else {})
     config = {name: value for name, value in generation.items() if value is not None}
@@ -63,10 +64,8 @@ def run(
         runs = study_runs(experiment, settings, log_dir, limit, dry_run)
         if dry_run:
             return None
-    elif overrides:
-        raise UserError(f"Only a training study takes settings such as {overrides[0]!r}.")
     else:
-        runs = load_experiment(experiment, named)
+        runs = load_experiment(experiment, named, parse_overrides(overrides))
     for number, each in enumerate(runs):
         if own := each.model:
             model = model_spec(own.name, own.label, {**own.args, **args}, {**own.config, **config})

@@ -1,0 +1,111 @@
+"""The level at which success falls to a half. It assumes only that success never rises with the level."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from scipy.special import betaincinv
+
+from sage_bench.analysis.reporting.stats import ALPHA
+
+HALF = 0.5
+
+
+class Tally(NamedTuple):
+    """The share of a level's instances that were solved, and how many were scored."""
+
+    rate: float
+    instances: int
+
+
+Tallies = Mapping[int, Tally]
+"""One family's, by level."""
+
+
+@dataclass(frozen=True)
+class Height:
+    """A value or bound is infinite where it lies outside the levels of `curve`, which are those run."""
+
+    value: float
+    low: float
+    high: float
+    curve: Mapping[int, float]
+
+    def told(self, level: float) -> str:
+        if math.isfinite(level):
+            return f"{level:.1f}"
+        return f"above {max(self.curve)}" if level > 0 else f"below {min(self.curve)}"
+
+    @property
+    def interval(self) -> str:
+        return f"[{self.told(self.low)}, {self.told(self.high)}]"
+
+
+def height(families: Sequence[Tallies]) -> Height | None:
+    """Of one family, or of the mean of several. None if they have no level in common.
+
+    Above the level at which a family fell and was left, it counts as failing. For the upper bound it keeps
+    its last rate. Leaving it out would lift the curve just where the model is weakest.
+    """
+    run = sorted({level for family in families for level in family})
+    levels = [at for at in run if all(at in f or (at > max(f) and _ended_low(f)) for f in families)]
+    if not levels:
+        return None
+    # Each level's cells: the family, the level at which it was last run, and its tally there.
+    held = [[(n, min(at, max(f)), f[min(at, max(f))]) for n, f in enumerate(families)] for at in levels]
+    zeroed = [
+        [(n, at, tally if last == at else tally._replace(rate=0)) for n, last, tally in cells]
+        for at, cells in zip(levels, held, strict=True)
+    ]
+    rates = [fmean(tally.rate for *_, tally in cells) for cells in zeroed]
+    sizes = [sum(tally.instances for *_, tally in cells) for cells in zeroed]
+    # Success at a level is at least its mean over that level and higher ones, and at most that over lower.
+    places = range(len(levels))
+    lows = [max(_bounds(zeroed[i : j + 1])[0] for j in places[i:]) for i in places]
+    highs = [min(_bounds(held[j : i + 1])[1] for j in places[: i + 1]) for i in places]
+    value = _crossing(levels, _falling(rates, sizes))
+    low = _crossing(levels, [max(lows[i:]) for i in places])
+    high = _crossing(levels, highs)
+    return Height(value, min(low, value), max(high, value), dict(zip(levels, rates, strict=True)))
+
+
+def has_fallen(tallies: Tallies) -> bool:
+    """Whether a climb may stop: the top level is clearly under a half, or the top two are at most a half."""
+    top = [tallies[level] for level in sorted(tallies)[-2:]]
+    if top and _bounds([[(0, 0, top[-1])]])[1] < HALF:
+        return True
+    return len(top) == 2 and all(tally.rate <= HALF for tally in top)
+
+
+def _ended_low(family: Tallies) -> bool:
+    return family[max(family)].rate <= HALF
+
+
+def _bounds(levels: Iterable[Iterable[tuple[int, int, Tally]]]) -> tuple[float, float]:
+    """Clopper-Pearson bounds of the cells' mean, on Kish's effective size. A repeated cell adds no sample."""
+    weights = Counter(cell for cells in levels for cell in cells)
+    rate = sum(weight * tally.rate for (*_, tally), weight in weights.items()) / weights.total()
+    size = weights.total() ** 2 / sum(weight**2 / tally.instances for (*_, tally), weight in weights.items())
+    low = betaincinv(size * rate, size * (1 - rate) + 1, ALPHA / 2) if rate > 0 else 0
+    high = betaincinv(size * rate + 1, size * (1 - rate), 1 - ALPHA / 2) if rate < 1 else 1
+    return float(low), float(high)
+
+
+def _falling(rates: Sequence[float], sizes: Sequence[int]) -> list[float]:
+    from sklearn.isotonic import isotonic_regression
+
+    return [round(float(r), 9) for r in isotonic_regression(rates, sample_weight=sizes, increasing=False)]
+
+
+def _crossing(levels: Sequence[int], rates: Sequence[float]) -> float:
+    """Where the straight lines between the levels first reach a half."""
+    at = next((i for i, rate in enumerate(rates) if rate <= HALF), None)
+    if at is None:
+        return math.inf
+    if at == 0:
+        return levels[0] if rates[0] == HALF else -math.inf
+    share = (rates[at - 1] - HALF) / (rates[at - 1] - rates[at])
+    return levels[at - 1] + share * (levels[at] - levels[at - 1])

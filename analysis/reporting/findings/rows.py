@@ -1,0 +1,53 @@
+"""The findings as rows of results.csv."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sage_bench.analysis.reporting.document import Study
+from sage_bench.analysis.reporting.findings.curves import METRICS, Curve, find_curves
+from sage_bench.analysis.reporting.findings.gains import find_cases
+from sage_bench.analysis.reporting.results import Result
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`result` gives the row's other columns. `score` is a value and its bounds, each NaN where unknown."""
+
+    result: Result
+    complete: bool
+    metric: str
+    score: tuple[float, ...]
+    applies_to: int
+    family: str = ""
+    level: int | str = ""
+    note: str = ""
+
+
+def findings(study: Study) -> Iterator[Finding]:
+    """Their metrics have names of their own, so that `success` stays one row for each run."""
+    for _, curves in find_curves(study.results):
+        for curve in curves:
+            yield from _of_curve(curve)
+    for case in find_cases(study.comparisons):
+        found = case.diagnosis
+        for gain in found.gains:
+            rerun = case.reruns[gain.assists]
+            yield Finding(rerun, case.complete, "gain", gain.interval, found.pairs, note=gain.sentence)
+        yield Finding(
+            case.plain, case.complete, "diagnosis", (math.nan,) * 3, found.pairs, note=found.sentence
+        )
+
+
+def _of_curve(curve: Curve) -> Iterator[Finding]:
+    joined, complete = curve.joined, curve.complete
+    for family, found in curve.heights.items():
+        score = tuple(x if math.isfinite(x) else math.nan for x in (found.value, found.low, found.high))
+        count = len({a.sample_id for a in joined.attempts if family in ("", a.facts["family"])})
+        note = f"{found.told(found.value)} {found.interval}"
+        yield Finding(joined, complete, f"height_{family}".rstrip("_"), score, count, family, note=note)
+    for family, level in curve.cells:
+        for metric in METRICS:
+            if each := curve.estimate(metric, family, level):
+                name, score = f"{metric}_{family}_{level}", (each.value, each.low, each.high)
+                yield Finding(joined, complete, name, score, each.applies_to, family, level)
