@@ -59,8 +59,7 @@ def paired_interval(differences: Sequence[float], clusters: Sequence[Hashable]) 
     """
     losses, gains = np.maximum(differences, 0), np.maximum(np.negative(differences), 0)
     lost, gained = stats.proportion(losses, clusters), stats.proportion(gains, clusters)
-    members = grouped(range(len(clusters)), clusters.__getitem__).values()
-    residuals = np.array([[(part[m] - part.mean()).sum() for m in members] for part in (losses, gains)])
+    residuals = np.array([stats.cluster_sums(part - part.mean(), clusters) for part in (losses, gains)])
     scale = float(np.linalg.norm(residuals, axis=1).prod())
     correlation = float(residuals[0] @ residuals[1]) / scale if scale > 1e-9 else 0.0
 

@@ -25,7 +25,7 @@ class Interval(NamedTuple):
 UNDEFINED = Interval(math.nan, math.nan, math.nan)
 
 
-def _cluster_sums(values: ArrayLike, clusters: Sequence[Hashable]) -> NDArray[np.float64]:
+def cluster_sums(values: ArrayLike, clusters: Sequence[Hashable]) -> NDArray[np.float64]:
     numbers: dict[Hashable, int] = {}
     positions = np.array([numbers.setdefault(cluster, len(numbers)) for cluster in clusters], dtype=np.intp)
     return np.bincount(positions, np.asarray(values, dtype=float)).astype(np.float64)
@@ -44,8 +44,8 @@ def proportion(parts: ArrayLike, clusters: Sequence[Hashable], wholes: ArrayLike
     towards its worst case, in which each cluster is all right or all wrong.
     """
     weights = np.ones(len(clusters)) if wholes is None else np.asarray(wholes, dtype=float)
-    sizes = _cluster_sums(weights, clusters)
-    hits, sizes = _cluster_sums(parts, clusters)[sizes > 0], sizes[sizes > 0]
+    sizes = cluster_sums(weights, clusters)
+    hits, sizes = cluster_sums(parts, clusters)[sizes > 0], sizes[sizes > 0]
     if not len(sizes):
         return UNDEFINED
     total = float(sizes.sum())
@@ -70,7 +70,7 @@ def amount(values: ArrayLike, clusters: Sequence[Hashable]) -> Interval:
     """The mean of counts or times, with Student's interval on the clustered standard error."""
     if not len(clusters):
         return UNDEFINED
-    sums, sizes = _cluster_sums(values, clusters), _cluster_sums(np.ones(len(clusters)), clusters)
+    sums, sizes = cluster_sums(values, clusters), cluster_sums(np.ones(len(clusters)), clusters)
     mean = float(sums.sum() / sizes.sum())
     if len(sizes) < 2:
         return Interval(mean, math.nan, math.nan)
@@ -83,7 +83,7 @@ def paired_p(differences: ArrayLike, clusters: Sequence[Hashable]) -> float:
 
     For right-or-wrong samples that stand alone it is McNemar's exact test.
     """
-    sums = np.round(_cluster_sums(differences, clusters), 9)
+    sums = np.round(cluster_sums(differences, clusters), 9)
     sums = sums[sums != 0]
     if not len(sums):
         return 1.0

@@ -1,12 +1,13 @@
 """The level at which success falls to a half. It assumes only that success never rises with the level."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from sage_bench.analysis.reporting.stats import ALPHA
@@ -63,19 +64,18 @@ def height(families: Sequence[Tallies]) -> Height | None:
     rates = [fmean(tally.rate for *_, tally in cells) for cells in zeroed]
     sizes = [sum(tally.instances for *_, tally in cells) for cells in zeroed]
     # Success at a level is at least its mean over that level and higher ones, and at most that over lower.
-    places = range(len(levels))
-    lows = [max(_bounds(zeroed[i : j + 1])[0] for j in places[i:]) for i in places]
-    highs = [min(_bounds(held[j : i + 1])[1] for j in places[: i + 1]) for i in places]
-    value = _crossing(levels, _falling(rates, sizes))
-    low = _crossing(levels, [max(lows[i:]) for i in places])
-    high = _crossing(levels, highs)
+    lows = np.maximum.accumulate(_bounds(zeroed)[0].max(axis=1)[::-1])[::-1]
+    highs = _bounds(held)[1].min(axis=0)
+    value, low, high = (
+        _crossing(levels, list(map(float, each))) for each in (_falling(rates, sizes), lows, highs)
+    )
     return Height(value, min(low, value), max(high, value), dict(zip(levels, rates, strict=True)))
 
 
 def has_fallen(tallies: Tallies) -> bool:
     """Whether a climb may stop: the top level is clearly under a half, or the top two are at most a half."""
     top = [tallies[level] for level in sorted(tallies)[-2:]]
-    if top and _bounds([[(0, 0, top[-1])]])[1] < HALF:
+    if top and _bounds([[(0, 0, top[-1])]])[1, 0, 0] < HALF:
         return True
     return len(top) == 2 and all(tally.rate <= HALF for tally in top)
 
@@ -84,14 +84,23 @@ def _ended_low(family: Tallies) -> bool:
     return family[max(family)].rate <= HALF
 
 
-def _bounds(levels: Iterable[Iterable[tuple[int, int, Tally]]]) -> tuple[float, float]:
-    """Clopper-Pearson bounds of the cells' mean, on Kish's effective size. A repeated cell adds no sample."""
-    weights = Counter(cell for cells in levels for cell in cells)
-    rate = sum(weight * tally.rate for (*_, tally), weight in weights.items()) / weights.total()
-    size = weights.total() ** 2 / sum(weight**2 / tally.instances for (*_, tally), weight in weights.items())
-    low = betaincinv(size * rate, size * (1 - rate) + 1, ALPHA / 2) if rate > 0 else 0
-    high = betaincinv(size * rate + 1, size * (1 - rate), 1 - ALPHA / 2) if rate < 1 else 1
-    return float(low), float(high)
+def _bounds(levels: Sequence[Sequence[tuple[int, int, Tally]]]) -> NDArray[np.float64]:
+    """At `[side, i, j]`, the Clopper-Pearson bounds of the mean of the cells of levels i to j.
+
+    The size is Kish's effective one, so a repeated cell adds no sample.
+    """
+    cells = list(dict.fromkeys(cell for level in levels for cell in level))
+    rates, sizes = np.array([tally for *_, tally in cells], dtype=float).T
+    uses = np.cumsum([[cell in level for cell in cells] for level in [(), *map(set, levels)]], axis=0)
+    first, last = np.triu_indices(len(levels))
+    weights = uses[last + 1] - uses[first]
+    rate = weights @ rates / weights.sum(axis=1)
+    size = weights.sum(axis=1) ** 2 / (weights**2 / sizes).sum(axis=1)
+    hits, misses = size * rate, size * (1 - rate)
+    bounds = np.array([np.full((len(levels), len(levels)), side, dtype=float) for side in (0, 1)])
+    bounds[0, first, last] = np.where(hits > 0, betaincinv(hits, misses + 1, ALPHA / 2), 0)
+    bounds[1, first, last] = np.where(misses > 0, betaincinv(hits + 1, misses, 1 - ALPHA / 2), 1)
+    return bounds
 
 
 def _falling(rates: Sequence[float], sizes: Sequence[int]) -> list[float]:

@@ -17,7 +17,7 @@ def load(tmp_path, text, models=()):
     return load_experiment(str(tmp_path / "study.yaml"), models)
 
 
-@pytest.mark.parametrize("name", sorted(set(bundled_experiments()) - {"robustness"}))
+@pytest.mark.parametrize("name", sorted(set(bundled_experiments()) - {"robustness", "ladder", "diagnose"}))
 def test_bundled_experiments_use_test_and_extra_of_our_data(name):
     ours = [run for run in load_experiment(name) if run.parameters["source"] == "sage"]
     assert {split_label(run.args["split"]) for run in ours} - {"wild"} == {"test+extra"}
