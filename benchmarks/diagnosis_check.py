@@ -1,6 +1,6 @@
 """How often the `diagnose` experiment names a planted fault, with no Inspect run.
 
-python benchmarks/diagnosis_check.py [TRIALS]
+python benchmarks/diagnosis_check.py [TRIALS [TASK]]
 
 A trial draws as many samples as the experiment has, from a pool. In each sample of each of its five runs, the
 fault strikes by a fresh draw, and so does a slip in the arguments. Games are deterministic given those draws,
@@ -78,6 +78,9 @@ class OnAgent:
         return judge_episode(world.episode, record, catalog).values["success"]
 
 
+TASKS = {"agent": OnAgent, "ladder": OnLadder}
+
+
 def trial(draw, succeeds, fault, rate, chance):
     def striking():
         return fault if chance.random() < rate else "arguments" if chance.random() < SLIPS else None
@@ -87,9 +90,10 @@ def trial(draw, succeeds, fault, rate, chance):
     return diagnose(runs.pop(()), runs, clusters)
 
 
-def main(trials=100):
+def main(trials=100, only=None):
     print_header(["Task", "Planted fault", *(f"Strikes {rate:.0%}" for rate in RATES)])
-    for name, task in {"agent": OnAgent(), "ladder": OnLadder()}.items():
+    for name in [only] if only else TASKS:
+        task = TASKS[name]()
         succeeds = cache(task.succeeds)
         for fault, right in RIGHT.items():
             cells = []
@@ -104,4 +108,4 @@ def main(trials=100):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*map(int, sys.argv[1:2]), *sys.argv[2:])
