@@ -7,6 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sage_bench.analysis.own_tools.recall import recall_curves
+from sage_bench.analysis.own_tools.section import depth_table
+from sage_bench.analysis.reporting import document
 from sage_bench.analysis.reporting.cells import counted, percent, points, score_cell
 from sage_bench.analysis.reporting.comparison import Comparison
 from sage_bench.analysis.reporting.findings.curves import find_curves
@@ -34,6 +37,21 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table
     return table
 
 
+def show_parts(parts: Iterable[document.Table | str]) -> None:
+    console = _console()
+    for part in parts:
+        if isinstance(part, str):
+            console.print(part, soft_wrap=True)
+            continue
+        table = _table(part.header, ([f"{c.text} {c.small}".strip() for c in row] for row in part.rows))
+        for column in table.columns[: None if part.prose else part.labels]:
+            column.justify = "left"
+        console.print(Text(f"\n{part.title}", "bold"), soft_wrap=True)
+        console.print(table)
+        if part.note:
+            console.print(part.note, soft_wrap=True)
+
+
 def show_plan(plan: Plan) -> None:
     console, jobs = _console(), plan.jobs
     rows = [(str(job.run), f"{job.samples:,}", f"{job.model_calls:,}") for job in jobs]
@@ -50,6 +68,8 @@ def show_report(report: Report) -> None:
     for comparison in report.study.tabled:
         console.print(Text(comparison.title, "bold"), soft_wrap=True)
         console.print(_scores(comparison))
+        if recalls := recall_curves(comparison.results):
+            show_parts([depth_table(comparison, recalls, report.study.recall)])
     curves = [each for each in find_curves(report.study.results) if not each[1][0].joined.assists]
     cases = list(find_cases(report.study.comparisons))
     for table in [*(height_table(*each) for each in curves), *([verdict_table(cases)] if cases else [])]:

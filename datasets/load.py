@@ -19,7 +19,7 @@ SPLITS: tuple[Split, ...] = get_args(Split)
 
 def load_corpus(challenge: Challenge, source: str = BUNDLED, catalog: str | None = None) -> Corpus:
     """All splits of the bundled data, a public source or a path. `catalog` replaces the source's tools."""
-    if not _is_named(source):
+    if not is_named(source):
         path = _existing_path(source)
         return load_files(challenge, path, catalog, bundled_catalog)
     corpus = _load_named(challenge, source)
@@ -55,7 +55,7 @@ def select_split(corpus: Corpus, split: str | Sequence[str]) -> list[Record]:
     return records
 
 
-def _is_named(source: str) -> bool:
+def is_named(source: str) -> bool:
     return source == BUNDLED or source in SOURCES
 
 

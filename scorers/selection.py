@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from inspect_ai.scorer import Score, Scorer, Target, scorer
 from inspect_ai.solver import TaskState
@@ -76,6 +76,16 @@ def _placed(tool_id: str, ranking: list[str]) -> str:
     return f"{code_list([tool_id])} ({place})"
 
 
+def _depth(ranking: Sequence[str], needs: Sequence[Need], trace: Trace) -> dict[str, Any]:
+    """Each need's rank, however low. A label added after the run is found only within the logged answer."""
+    if trace.gold_ranks is None:
+        return {}
+    places = trace.gold_ranks | {tool_id: rank for rank, tool_id in enumerate(ranking, 1)}
+    distinct = dict.fromkeys(map(frozenset, needs))
+    ranks = [min((places[i] for i in need if i in places), default=None) for need in distinct]
+    return {"gold_ranks": ranks, "ranked": trace.ranked, "tokens_by_depth": trace.tokens_by_depth}
+
+
 def train_tools(records: Sequence[Record]) -> set[str]:
     return {tool_id for record in records if record.split == "train" for tool_id in record.gold_tools}
 
@@ -98,6 +108,7 @@ def selection_scorer(source: str | None = "sage", catalog: str | None = None, to
         sheet.gold_in_train = sheet.gold_in_train or gold_in_train(record.gold_tools, in_train)
         verdict = judge_selection(ranking, record.needs, top_k, sheet.catalog, trace)
         verdict = with_ceiling(verdict, "top1", record, trace)
-        return key.score(state, verdict, ranking, trace, sheet=sheet, gold_in_train=sheet.gold_in_train)
+        details = {"gold_in_train": sheet.gold_in_train, **_depth(ranking, record.needs, trace)}
+        return key.score(state, verdict, ranking, trace, sheet=sheet, **details)
 
     return score

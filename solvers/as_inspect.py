@@ -14,6 +14,7 @@ from inspect_ai.util import LimitExceededError
 from sage_bench.datasets.prediction import ANSWER_KEY, INTERRUPTED, TRACE_KEY, Answer, Trace
 from sage_bench.datasets.text import request_hash
 from sage_bench.errors import UserError
+from sage_bench.solvers.depth import measure_depth, whole_ranking
 from sage_bench.solvers.method import Method, Solve
 from sage_bench.solvers.models.checkpoint import training_requests
 from sage_bench.solvers.posing import Bench
@@ -71,7 +72,12 @@ def as_solver(method: Callable[[Problem], Answer | Awaitable[Answer]]) -> Solver
         problem = bench.problem(str(state.sample_id), state.epoch)
         with recording(state) as record:
             result = method(problem)
-            answer = _checked(await result if inspect.isawaitable(result) else result, problem, bench)
+            given = await result if inspect.isawaitable(result) else result
+            answer = _checked(given, problem, bench)
+            if bench.measures_depth and isinstance(answer, list):
+                whole = whole_ranking(given if isinstance(given, list) else answer)
+                gold = bench.records[str(state.sample_id)].accepted_tools
+                measure_depth([i for i in whole if problem.candidate(i)], gold, bench.tool_tokens, record)
             record.train_overlap = was_trained_on(bench, state, record)
         state.store.set(ANSWER_KEY, answer)
         state.output = ModelOutput.from_content(

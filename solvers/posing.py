@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.records import Record, TimingRecord, search_query
+from sage_bench.datasets.schemas.size import definition_tokens
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.datasets.stress.conditions import Wording, posed_requests
 from sage_bench.datasets.stress.pools import Candidates, Distractors, candidate_pool, family_pool, shuffled
@@ -20,7 +21,8 @@ from sage_bench.solvers.retrievers import BM25
 class Bench:
     """`selected` are the records to solve. Methods never get this object, since it holds the gold.
 
-    With a `pool_size`, a timing sample that has no tools of its own gets a pool of whole families.
+    With a `pool_size`, a timing sample that has no tools of its own gets a pool of whole families. With
+    `measures_depth`, each ranking is followed to its end, to find the gold.
     """
 
     corpus: Corpus
@@ -32,6 +34,7 @@ class Bench:
     wording: Wording = "original"
     typos: float = 0
     pool_size: int | None = None
+    measures_depth: bool = False
 
     def __post_init__(self) -> None:
         size, source = len(self.corpus.catalog), self.corpus.source
@@ -60,6 +63,10 @@ class Bench:
         train = [record for record in self.corpus.records if record.split == "train"]
         train.sort(key=lambda record: record.sample_id)
         return Setup(self.corpus.catalog, queries, self.pose, self.seed, train)
+
+    @cached_property
+    def tool_tokens(self) -> dict[str, int]:
+        return {tool.tool_id: definition_tokens(tool) for tool in self.corpus.catalog}
 
     def request(self, record: Record) -> str:
         """The request of a selected record, as the method gets it."""

@@ -23,6 +23,7 @@ from sage_bench.routing.router.everyday import EverydayMap
 from sage_bench.routing.router.index import RouterIndex
 from sage_bench.routing.router.signals import CatalogSignals
 from sage_bench.routing.two_stage import DEFAULT_CROSS_ENCODER, CrossEncoderIndex, TwoStageIndex
+from sage_bench.solvers.depth import Ranking
 from sage_bench.solvers.method import Method, Setup, Solve, choose_from
 from sage_bench.solvers.problem import Problem
 
@@ -43,7 +44,8 @@ class Retriever(Method):
         index = self.prepare(setup)
 
         async def solve(problem: Problem) -> list[str]:
-            return index.ranking(problem, problem.depth)
+            first = index.ranking(problem, problem.depth)
+            return Ranking(first, lambda: index.ranking(problem, len(problem.tools)))
 
         return solve
 

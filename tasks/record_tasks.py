@@ -13,10 +13,12 @@ from inspect_ai.solver import Solver
 
 from sage_bench import __version__
 from sage_bench.datasets.load import split_names
+from sage_bench.datasets.readers.tool_lists.merging import server_of
 from sage_bench.datasets.records import Record, TimingRecord
 from sage_bench.datasets.seeds import stable_seed
 from sage_bench.datasets.stress.pools import own_pool
 from sage_bench.datasets.text import request_hash
+from sage_bench.datasets.tool import Tool
 from sage_bench.scorers.correctness import is_right
 from sage_bench.solvers.as_inspect import pose_problem
 from sage_bench.solvers.models.conversation import as_messages
@@ -25,6 +27,8 @@ from sage_bench.solvers.registry import SOLVERS
 from sage_bench.solvers.remedies.registry import WrapperChoice, choose_wrapped, wrapped
 
 logger = getLogger(__name__)
+
+_OUTLINE_LENGTH = 300
 
 
 def method_task(
@@ -45,10 +49,18 @@ def method_task(
     described = {"challenge": bench.corpus.challenge, "method": method, "uses_model": uses_model}
     if bench.distractors == "lookalike":
         described["odd_pools"] = _odd_pools(bench)
+    if bench.measures_depth:
+        described["tools"] = {tool.tool_id: _outline(tool) for tool in bench.corpus.catalog}
     if wrapper is None:
         return bench_task(bench, split, SOLVERS[method](**options or {}), scorer, version, described)
     bench.setup.is_right = is_right
     return bench_task(bench, split, wrapped(method, options, wrapper), scorer, version, described)
+
+
+def _outline(tool: Tool) -> list[str]:
+    """The server and the description's start, once in a log, for the report on a user's tools."""
+    text = " ".join(tool.description.split())
+    return [server_of(tool), text[:_OUTLINE_LENGTH] + "…" * (len(text) > _OUTLINE_LENGTH)]
 
 
 def _odd_pools(bench: Bench) -> int:

@@ -4,7 +4,7 @@ from typing import Any
 
 from inspect_ai import Task, task
 
-from sage_bench.datasets.load import load_corpus, select_split
+from sage_bench.datasets.load import is_named, load_corpus, select_split
 from sage_bench.datasets.stress.conditions import Wording
 from sage_bench.datasets.stress.pools import Candidates, Distractors
 from sage_bench.scorers.selection import selection_scorer
@@ -56,6 +56,7 @@ def tool_selection(
         seed=seed,
         wording=wording,
         typos=typos,
+        measures_depth=bool(catalog) or not is_named(source),
     )
     return method_task(
         bench, split, method, options, selection_scorer(source, catalog, top_k), VERSION, wrapper

@@ -13,14 +13,10 @@ from rich.table import Table
 from rich.text import Text
 
 from sage_bench.analysis.own_tools.confusable import Likeness, ToolPair
-from sage_bench.analysis.own_tools.definitions import (
-    HEADINGS,
-    MAX_OPENAI_TOOLS,
-    definition_faults,
-    definition_tokens,
-)
+from sage_bench.analysis.own_tools.definitions import HEADINGS, MAX_OPENAI_TOOLS, definition_faults
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.readers.tool_lists.merging import server_of
+from sage_bench.datasets.schemas.size import definition_tokens
 from sage_bench.datasets.tool import Tool
 
 _COSTLIEST = 5

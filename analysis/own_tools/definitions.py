@@ -1,7 +1,5 @@
-"""Faults in tools' definitions, and what the definitions cost to send."""
+"""Faults in tools' definitions."""
 
-import json
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,7 +9,6 @@ from typing import Literal
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.readers.tool_lists.merging import original_id
 from sage_bench.datasets.readers.tool_lists.tools import title_in
-from sage_bench.datasets.schemas.parameters import input_schema
 from sage_bench.datasets.schemas.refusals import SCHEMA_FAULTS
 from sage_bench.datasets.text import tokenize
 from sage_bench.datasets.tool import Tool
@@ -21,7 +18,6 @@ Kind = Literal["no_description", "same_description", "long_description", "name",
 MAX_DESCRIPTION = 1024
 MAX_NAME = 64
 MAX_OPENAI_TOOLS = 128
-BYTES_PER_TOKEN = 4
 
 HEADINGS: dict[Kind, str] = {
     "no_description": "Missing descriptions",
@@ -72,9 +68,3 @@ def _faults(tool: Tool) -> Iterator[tuple[Kind, str]]:
         yield "input_name", ", ".join(map(repr, names))
     if isinstance(noted := tool.metadata.get(SCHEMA_FAULTS), list) and noted:
         yield "schema", "; ".join(map(str, noted))
-
-
-def definition_tokens(tool: Tool) -> int:
-    """An estimate from the length of its JSON. Providers' tokenisers differ, and most need the network."""
-    definition = {"name": tool.tool_id, "description": tool.description, "parameters": input_schema(tool)}
-    return math.ceil(len(json.dumps(definition, ensure_ascii=False).encode()) / BYTES_PER_TOKEN)

@@ -3,11 +3,16 @@
 import math
 from collections.abc import Sequence
 
+from pydantic import TypeAdapter, ValidationError
+
 from sage_bench.analysis.reporting.document import Cell
 from sage_bench.analysis.reporting.results import Estimate, Result
+from sage_bench.datasets.records import Need, as_needs
 
 MISSING = "–"
 INCOMPLETE = "†"
+
+_NEEDS = TypeAdapter(list[str | Need])
 
 
 def percent(share: float) -> str:
@@ -18,6 +23,20 @@ def percent(share: float) -> str:
 
 def points(difference: float) -> str:
     return f"{100 * difference:+.1f}".replace("-", "−")
+
+
+def clipped(text: str, length: int) -> str:
+    """On one line, and without the control characters that a terminal would act on."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * length]).split())
+    return line if len(line) <= length else f"{line[: length - 1]}…"
+
+
+def gold_text(target: str) -> str:
+    """A list of needs as a CSV cell spells it. Any other target stays as it is."""
+    try:
+        return "; ".join(" or ".join(need) for need in as_needs(_NEEDS.validate_json(target)))
+    except ValidationError:
+        return target
 
 
 def score_cell(estimate: Estimate | None, bold: bool = False, extra: str = "", shaded: bool = False) -> Cell:

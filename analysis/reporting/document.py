@@ -10,6 +10,8 @@ from sage_bench.analysis.reporting.results import Attempt, Result
 if TYPE_CHECKING:
     import matplotlib.figure
 
+USUAL_RECALL = 0.95
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -80,10 +82,14 @@ class Section:
 
 @dataclass
 class Study:
-    """What a section is made from. `set_aside` names the logs that are not counted, with the reason."""
+    """What a section is made from. `set_aside` names the logs that are not counted, with the reason.
+
+    `recall` is what the number of tools to show must reach.
+    """
 
     comparisons: Sequence[Comparison]
     set_aside: Sequence[tuple[str, str]] = field(default_factory=list)
+    recall: float = USUAL_RECALL
 
     @property
     def tabled(self) -> list[Comparison]:

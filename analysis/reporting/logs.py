@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 from zipfile import BadZipFile
@@ -23,10 +23,11 @@ _NOT_CONDITIONS = ("source", "catalog", "split", "category", "method", "options"
 
 @dataclass
 class Logs:
-    """`set_aside` names each log that is not counted, with the reason."""
+    """`set_aside` names each log that is not counted, with the reason. `unusable` omits the reruns."""
 
     results: list[Result]
     set_aside: list[tuple[str, str]]
+    unusable: list[tuple[str, str]] = field(default_factory=list)
 
 
 def read_logs(log_dir: Path) -> Logs:
@@ -44,9 +45,14 @@ def read_logs(log_dir: Path) -> Logs:
     if not found:
         reasons = "".join(f"\n{name}: {reason}" for name, reason in set_aside[:5])
         raise UserError(f"{log_dir} holds no log of a SAGE-Bench task.{reasons}")
+    unusable = list(set_aside)
     results = _without_reruns(found, set_aside)
     _label_models(results)
-    return Logs(results, set_aside)
+    return Logs(results, set_aside, unusable)
+
+
+def read_log(path: Path) -> Result:
+    return _read(path, path.name)
 
 
 def log_files(folder: Path) -> list[Path]:
@@ -172,6 +178,7 @@ def _attempt(sample: EvalSampleSummary, lead: str) -> Attempt | None:
         values={k: float(v) for k, v in given.items() if isinstance(v, int | float) and not math.isnan(v)},
         facts=facts,
         explanation=score.explanation or "",
+        history_hash="" if isinstance(sample.input, str) else digest([m.text for m in sample.input[:-1]]),
     )
 
 
@@ -192,7 +199,7 @@ def _method(
             metadata["uses_model"],
         )
     known = METHODS.get(cast(Challenge, task), {}).get(name)
-    defaults = {key: field.default for key, field in known.model_fields.items()} if known else {}
+    defaults = {key: option.default for key, option in known.model_fields.items()} if known else {}
     return name, {k: v for k, v in given.items() if k not in defaults or v != defaults[k]}, uses_model
 
 

@@ -4,11 +4,12 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sage_bench.analysis.own_tools import section as own_tools
 from sage_bench.analysis.reporting.comparison import compare
-from sage_bench.analysis.reporting.document import Figure, Section, Study, Table
+from sage_bench.analysis.reporting.document import USUAL_RECALL, Figure, Section, Study, Table
 from sage_bench.analysis.reporting.formats import latex, plain
 from sage_bench.analysis.reporting.formats.figures import render
 from sage_bench.analysis.reporting.formats.page import page_html
@@ -32,6 +33,7 @@ SECTIONS: list[Callable[[Study], Section]] = [
     ladder.section,
     diagnosis.section,
     scores.section,
+    own_tools.section,
     scaling.section,
     robustness.section,
     training.section,
@@ -59,8 +61,8 @@ def load_study(log_dir: str | Path) -> Study:
     return Study(compare(logs.results), logs.set_aside)
 
 
-def write_report(log_dir: str | Path, out: str | Path) -> Report:
-    study, out = load_study(log_dir), Path(out)
+def write_report(log_dir: str | Path, out: str | Path, recall: float = USUAL_RECALL) -> Report:
+    study, out = replace(load_study(log_dir), recall=recall), Path(out)
     sections = [section for build in SECTIONS if (section := build(study)).blocks]
     _make_names_unique(sections)
     blocks = [block for section in sections for block in section.blocks]

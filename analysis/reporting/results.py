@@ -29,6 +29,7 @@ class Attempt:
     values: Mapping[str, float]
     facts: Mapping[str, Any]
     explanation: str
+    history_hash: str = ""
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def load_experiment(
 ) -> list[Run]:
     """The runs of a bundled experiment or a file. `models` replace the file's own `models`.
 
-    `changes` replace keys in each grid that takes them, except that `task` picks among the grids' tasks.
+    `changes` replace keys in each grid that takes them, and `task` and `method` pick among the tasks.
     """
     path = BUNDLED / f"{experiment}.yaml" if experiment in bundled_experiments() else Path(experiment)
     if not path.is_file():
@@ -91,8 +91,10 @@ def _runs(document: Row, given: Sequence[ModelSpec], changes: Mapping[str, Any])
             named.append(task)
             if task not in _axis(changes.get("task", task)):
                 continue
+            if (own := _changes_for(task, changes)) is None:
+                continue
             changeable += (key for key in valid if key != "model")
-            merged = shared | grid.value | dict(changes)
+            merged = shared | grid.value | own
             settings = {key: value for key, value in merged.items() if key in valid}
             try:
                 for run in _grid_runs(task, settings):
@@ -107,10 +109,23 @@ def _runs(document: Row, given: Sequence[ModelSpec], changes: Mapping[str, Any])
     return runs
 
 
+def _changes_for(task: str, changes: Mapping[str, Any]) -> dict[str, Any] | None:
+    """`method=bm25` picks the tasks that have that method. None for any other task."""
+    if "method" not in changes or task in _axis(changes.get("task")):
+        return dict(changes)
+    known = ["all", "baselines", *METHODS[cast(Challenge, task)]] if task in METHODS else []
+    methods = [name for name in _axis(changes["method"]) if name in known]
+    return {**changes, "method": methods} if methods else None
+
+
 def _check_changes(changes: Mapping[str, Any], tasks: Sequence[str], valid: Sequence[str]) -> None:
     for task in _axis(changes.get("task", [])):
         if task not in tasks:
             raise unknown_choice("task of this experiment,", task, dict.fromkeys(tasks))
+    known = ["all", "baselines", *(name for task in tasks for name in METHODS.get(cast(Challenge, task), ()))]
+    for method in _axis(changes.get("method", [])):
+        if method not in known:
+            raise unknown_choice("method of this experiment,", method, dict.fromkeys(known))
     for key in changes:
         if key not in valid:
             raise unknown_choice("setting", key, dict.fromkeys(valid))

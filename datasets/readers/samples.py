@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from sage_bench.datasets.catalog import Catalog
@@ -11,10 +12,16 @@ from sage_bench.datasets.readers.fields import with_metadata
 from sage_bench.datasets.readers.files import read_rows
 from sage_bench.datasets.readers.formats.csv_text import csv_rows
 from sage_bench.datasets.readers.ignored import warn_of_ignored_tools
-from sage_bench.datasets.readers.layouts import COLUMNS, SAMPLE_FIELDS, SPLIT_NAMES, read_record
+from sage_bench.datasets.readers.layouts import (
+    CHALLENGE_NAMES,
+    COLUMNS,
+    SAMPLE_FIELDS,
+    SPLIT_NAMES,
+    read_record,
+)
 from sage_bench.datasets.readers.rows import FieldError, Row, error_at
 from sage_bench.datasets.records import RECORD_TYPES, Challenge, Record, TimingRecord
-from sage_bench.errors import unknown_choice
+from sage_bench.errors import UserError, unknown_choice
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +61,21 @@ def read_samples(files: Iterable[Path], challenge: Challenge) -> Located:
         if not number:
             raise error_at(path, 1, "the file holds no samples.")
     return list(located.values())
+
+
+def challenge_of_file(path: Path) -> Challenge:
+    """By its first sample. A plain list of tools could be a plan too, but is one only in a file so named."""
+    challenges: list[Challenge] = ["timing", "tool_selection", "planning"]
+    faults = []
+    for challenge in sorted(challenges, key=lambda each: path.stem.lower() not in CHALLENGE_NAMES[each]):
+        try:
+            for row in islice(_sample_rows(path, challenge), 1):
+                with row.blamed():
+                    read_record(row.value, challenge, {"sample_id": "first", "split": "test"})
+            return challenge
+        except UserError as error:
+            faults.append(f"As {challenge}: {error}")
+    raise UserError("\n".join([f"{path} could not be read.", *faults]))
 
 
 def _sample_rows(path: Path, challenge: Challenge) -> Iterator[Row]:

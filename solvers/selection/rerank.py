@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sage_bench.datasets.tool import Tool
 from sage_bench.routing.index import Index
 from sage_bench.solvers import prompts
+from sage_bench.solvers.depth import Ranking
 from sage_bench.solvers.method import Solve
 from sage_bench.solvers.models.ask import ask
 from sage_bench.solvers.parsing.predictions import read_ranking
@@ -32,6 +33,7 @@ def reranker(index: Index, size: int) -> Solve:
 
     async def solve(problem: Problem) -> list[str]:
         shortlist, ranking = retrieve(index, problem, size)
-        return list(dict.fromkeys([*await model_ranking(problem, shortlist), *ranking]))
+        first = dict.fromkeys([*await model_ranking(problem, shortlist), *ranking])
+        return Ranking(first, lambda: index.ranking(problem, len(problem.tools)))
 
     return solve

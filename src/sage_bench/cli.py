@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from sage_bench.commands.compare import compare
 from sage_bench.commands.data import data
 from sage_bench.commands.report import report
 from sage_bench.commands.rescore import rescore
@@ -22,7 +23,7 @@ class _PlainErrors(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_PlainErrors, commands=[run, report, rescore, tools, data, score, train])
+@click.group(cls=_PlainErrors, commands=[run, report, compare, rescore, tools, data, score, train])
 @click.version_option(package_name="sage-bench")
 def main() -> None:
     """Find where a model's tool use fails: timing, selection or planning."""

@@ -40,6 +40,9 @@ def answer(request, manner, told=""):
         return reply | {"error": {"code": -32000, "message": f"Bad login {told}"}}
     if manner == "garbles":
         return reply | {"result": {"tools": told}}
+    if manner == "serves":
+        with open(told, encoding="utf-8") as file:
+            return reply | {"result": json.load(file)}
     page = PAGES.get(manner, {None: (NAMES, None)}).get((request.get("params") or {}).get("cursor"))
     if page is None:
         return None

@@ -74,31 +74,34 @@ def _field(value: object) -> object:
     return f"'{value}" if is_formula else value
 
 
-def _escaped(text: str) -> str:
+def markdown_text(text: str) -> str:
     """An underscore between letters is no emphasis, so names such as two_stage stay readable."""
     return re.sub(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
 
 
 def _markdown_cell(cell: Cell) -> str:
-    text = f"**{_escaped(cell.text)}**" if cell.bold else _escaped(cell.text)
+    text = f"**{markdown_text(cell.text)}**" if cell.bold else markdown_text(cell.text)
     return f"{text} {cell.small}".strip()
 
 
 def table_markdown(table: Table) -> str:
     labels = len(table.header) if table.prose else table.labels
     rule = ["---"] * labels + ["---:"] * (len(table.header) - labels)
-    lines = [map(_escaped, table.header), rule, *(map(_markdown_cell, row) for row in table.rows)]
+    lines = [map(markdown_text, table.header), rule, *(map(_markdown_cell, row) for row in table.rows)]
     body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    return "\n\n".join(filter(None, (f"### {_escaped(table.title)}", body, _escaped(table.note)))) + "\n"
+    return (
+        "\n\n".join(filter(None, (f"### {markdown_text(table.title)}", body, markdown_text(table.note))))
+        + "\n"
+    )
 
 
 def report_markdown(sections: Sequence[Section]) -> str:
     parts = ["# SAGE-Bench results\n"]
     for section in sections:
-        parts.append(f"## {_escaped(section.title)}\n\n{_escaped(section.intro)}\n")
+        parts.append(f"## {markdown_text(section.title)}\n\n{markdown_text(section.intro)}\n")
         for block in section.blocks:
             if isinstance(block, Table):
                 parts.append(table_markdown(block))
             elif isinstance(block, Figure):
-                parts.append(f"![{_escaped(block.title)}](figure-{block.name}.png)\n")
+                parts.append(f"![{markdown_text(block.title)}](figure-{block.name}.png)\n")
     return "\n".join(parts)

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from sage_bench.commands.report import recall_option
 from sage_bench.commands.train import starting_model, study_runs
 from sage_bench.errors import UserError
 
@@ -21,6 +22,7 @@ _POSITIVE = click.IntRange(min=1)
 @click.option("--log-dir", type=_FOLDER, help="Default: logs/EXPERIMENT.")
 @click.option("--out", type=_FOLDER, help="Where the report goes. Default: LOG_DIR/report.")
 @click.option("--limit", type=_POSITIVE, help="The most samples of each run.")
+@recall_option
 @click.option("--dry-run", is_flag=True, help="List the runs, their samples and a bound on model calls.")
 @click.option("--model-base-url", metavar="URL", help="The address of the models' server.")
 @click.option("--max-tokens", type=_POSITIVE, help="The longest reply.")
@@ -37,6 +39,7 @@ def run(
     log_dir: Path | None,
     out: Path | None,
     limit: int | None,
+    recall: float,
     dry_run: bool,
     model_base_url: str | None,
     **generation: Any,
@@ -45,16 +48,20 @@ def run(
 
     EXPERIMENT is a YAML file, or one of baselines (the default), main, cross_benchmark, scaling, ablation,
     models, robustness, ladder and diagnose. The studies training_ablation, coreset and continual train
-    their models first. KEY=VALUE changes a setting, such as seed=7.
+    their models first. KEY=VALUE changes a setting, such as seed=7 or split=wild. For your own
+    tools, give catalog=tools.jsonl source=requests.csv.
     """
     from sage_bench.analysis.reporting.report import write_report
     from sage_bench.analysis.running.execution import run_plan
     from sage_bench.analysis.running.experiment import load_experiment, model_spec
+    from sage_bench.analysis.running.narrowing import narrowed
     from sage_bench.analysis.running.preflight import plan_runs
     from sage_bench.analysis.running.studies import study_names
     from sage_bench.analysis.terminal import show_plan, show_report
     from sage_bench.training.recipe import parse_overrides
 
+    if "=" in experiment and not Path(experiment).is_file():
+        experiment, overrides = "baselines", (experiment, *overrides)
     args = dict(map(model_argument, model_args)) | ({"base_url": model_base_url} if model_base_url else {})
     config = {name: value for name, value in generation.items() if value is not None}
     named = [model_spec(name.strip()) for given in models for name in given.split(",")]
@@ -65,7 +72,10 @@ def run(
         if dry_run:
             return None
     else:
-        runs = load_experiment(experiment, named, parse_overrides(overrides))
+        changes = parse_overrides(overrides)
+        runs, left_out = narrowed(load_experiment(experiment, named, changes), changes)
+        for line in left_out:
+            click.echo(line, err=True)
     for number, each in enumerate(runs):
         if own := each.model:
             model = model_spec(own.name, own.label, {**own.args, **args}, {**own.config, **config})
@@ -77,7 +87,7 @@ def run(
         raise UserError(plan.encoder_fault or f"Every run of {experiment} needs a model. Give --model.")
     outcomes = run_plan(plan, log_dir)
     if any(outcome.log for outcome in outcomes):
-        show_report(write_report(log_dir, out or log_dir / "report"))
+        show_report(write_report(log_dir, out or log_dir / "report", recall))
     if plan.skipped:
         click.echo(f"Skipped {len(plan.skipped)} runs that need --model.", err=True)
     if plan.without_encoder:

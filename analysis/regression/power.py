@@ -1,0 +1,52 @@
+"""How large a drop the paired test can show, with so many samples."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.stats import binom
+
+from sage_bench.analysis.reporting.stats import ALPHA
+
+POWER = 0.8
+
+_MOST_SAMPLES = 100_000
+_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """The samples are worth `size` lone ones. Beside any drop, the share `churn` of them flips each way."""
+
+    size: float
+    churn: float
+    alpha: float = ALPHA
+
+    @classmethod
+    def of(cls, differences: Sequence[float], clusters: Sequence[Hashable], alpha: float) -> "Sensitivity":
+        """It takes the worst case, in which a cluster flips as a whole."""
+        size = len(clusters) ** 2 / sum(count**2 for count in Counter(clusters).values())
+        gained, lost = np.maximum(differences, 0).mean(), -np.minimum(differences, 0).mean()
+        return cls(size, float(min(gained, lost)), alpha)
+
+    def power(self, drop: float) -> float:
+        """The exact chance that McNemar's test shows a true drop of this size."""
+        if drop <= 0:
+            return 0.0
+        flipping, size = min(drop + 2 * self.churn, 1), int(self.size + 1e-9)
+        flips = np.arange(binom.ppf(1e-6, size, flipping), binom.ppf(1 - 1e-6, size, flipping) + 1)
+        most_gains = binom.ppf(self.alpha / 2, flips, 0.5) - 1
+        shown = binom.cdf(most_gains, flips, (flipping - drop) / 2 / flipping)
+        return float(binom.pmf(flips, size, flipping) @ shown)
+
+    def smallest_drop(self) -> float | None:
+        """None where even the loss of every sample would not show."""
+        step = bisect_left(range(_STEPS + 1), POWER, key=lambda step: self.power(step / _STEPS))
+        return step / _STEPS if step <= _STEPS else None
+
+    def growth_for(self, drop: float) -> float | None:
+        """How many times as many samples would show this drop. None if it takes too many to count."""
+        size = bisect_left(range(_MOST_SAMPLES), POWER, 1, key=lambda n: replace(self, size=n).power(drop))
+        return size / self.size if size < _MOST_SAMPLES else None
