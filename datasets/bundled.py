@@ -8,7 +8,7 @@ from sage_bench.datasets.catalog import Catalog, load_catalog
 from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.readers.examples import Examples, load_examples
 from sage_bench.datasets.readers.folder import load_files
-from sage_bench.datasets.records import Challenge
+from sage_bench.datasets.records import WILD_SPLITS, Challenge
 
 BUNDLED = "sage"
 BUNDLED_FOLDER = Path(__file__).parent / "data" / "sage"
@@ -37,6 +37,14 @@ def bundled_examples_for(catalog: Catalog) -> Examples:
 
 
 def load_bundled(challenge: Challenge) -> Corpus:
-    """Records come in the order of their ids, which is shuffled, so that `--limit` takes a fair sample."""
+    """Records come in the order of their ids, which is shuffled, so that `--limit` takes a fair sample.
+
+    The ids of the wild splits follow all others, so those records are spread evenly among the rest.
+    """
     corpus = load_files(challenge, BUNDLED_FOLDER, None, bundled_catalog)
-    return replace(corpus, source=BUNDLED, records=sorted(corpus.records, key=lambda r: r.sample_id))
+    places: dict[str, float] = {}
+    for wild in (False, True):
+        ids = sorted(record.sample_id for record in corpus.records if (record.split in WILD_SPLITS) == wild)
+        places |= {sample_id: rank / len(ids) for rank, sample_id in enumerate(ids)}
+    records = sorted(corpus.records, key=lambda record: (places[record.sample_id], record.sample_id))
+    return replace(corpus, source=BUNDLED, records=records)

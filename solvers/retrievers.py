@@ -12,6 +12,7 @@ from sage_bench.datasets.catalog import Catalog, as_catalog
 from sage_bench.datasets.readers.examples import Examples, load_examples
 from sage_bench.datasets.readers.samples import load_samples
 from sage_bench.datasets.records import Record
+from sage_bench.datasets.sources.registry import refuse_test_only
 from sage_bench.datasets.text import request_hash
 from sage_bench.errors import UserError
 from sage_bench.routing.embedding import EmbeddingIndex, tool_vectors
@@ -187,6 +188,7 @@ class Router(Embedding):
         if isinstance(self.train, bool):
             return []
         records = load_samples(self.train, "tool_selection", catalog)
+        refuse_test_only(records, self.train)
         # A sample may define its own tools, and so pass the reader's check.
         _check_known(
             [tool_id for record in records for tool_id in record.gold_tools], catalog, str(self.train)

@@ -1,5 +1,6 @@
 """The public sources. Importing this module loads no data and no loader."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from sage_bench.errors import UserError, unknown_choice
 
 if TYPE_CHECKING:
     from sage_bench.datasets.corpus import Corpus
-    from sage_bench.datasets.records import Challenge
+    from sage_bench.datasets.records import Challenge, Record
 
 _CHALLENGES: "tuple[Challenge, ...]" = ("tool_selection", "timing", "planning")
 
@@ -92,6 +93,16 @@ def describe(name: str) -> Source:
     if name not in SOURCES:
         raise unknown_choice("source", name, SOURCES)
     return SOURCES[name]
+
+
+def refuse_test_only(records: "Iterable[Record]", where: object) -> None:
+    """For a file that is about to be fitted on. An export keeps the ids, which begin with their source."""
+    for record in records:
+        name = record.sample_id.partition("_")[0]
+        if name in SOURCES and SOURCES[name].test_only:
+            raise UserError(
+                f"{where} holds {record.sample_id}. Nothing is fitted on {name}: it is test only."
+            )
 
 
 def load_source(name: str, challenge: "Challenge") -> "Corpus":

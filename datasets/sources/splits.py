@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -29,6 +30,11 @@ def group_of(opening_request: str) -> str:
     """The group of a request, or of a dialogue that opens with it, whichever source it is in."""
     key = wording_key(opening_request)
     return _relatives().get(key, key)
+
+
+def group_of_tools(tool_ids: Iterable[str]) -> str:
+    """For sources whose requests for one set of tools are one request with other values."""
+    return f"{stable_seed('tools', *sorted(set(tool_ids))):016x}"
 
 
 def split_of(group: str) -> Split:

@@ -2,9 +2,10 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import ModuleSpec, NamespaceLoader, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
@@ -26,7 +27,6 @@ MODULES = {
     "analysis.results": "analysis.reporting.results",
     "analysis.runner": "analysis.running.execution",
     "analysis.runs": "analysis.running.run_spec",
-    "analysis.sections": "analysis.reporting.sections",
     "analysis.sections.breakdowns": "analysis.reporting.sections.breakdowns",
     "analysis.sections.cost": "analysis.reporting.sections.cost",
     "analysis.sections.errors": "analysis.reporting.sections.errors",
@@ -118,7 +118,6 @@ MODULES = {
     "solvers.planning.graph_steps": "solvers.planning.graph.steps",
     "solvers.planning.graph_values": "solvers.planning.graph.values",
     "solvers.replies": "solvers.parsing.embedded_json",
-    "solvers.retrieval": "routing",
     "solvers.retrieval.bm25": "routing.keywords",
     "solvers.retrieval.clauses": "routing.clauses",
     "solvers.retrieval.embedding": "routing.embedding",
@@ -218,24 +217,40 @@ NAMES = {
 
 _PREFIX = "sage_bench."
 _GONE = ("analysis.sections", "solvers.retrieval")
-_AFFECTED = {*MODULES, *(name.rpartition(".")[0] for name in NAMES)}
+"""Released packages that held nothing but modules, all of which have moved."""
+
+_OLD_PATHS = {*MODULES, *_GONE}
+_AFFECTED = {*_OLD_PATHS, *(name.rpartition(".")[0] for name in (*_OLD_PATHS, *NAMES))}
 
 
 def _serve_old_names(module: ModuleType, old: str) -> None:
     """They are looked up on first use, so that an old path imports no more than it did."""
     earlier = vars(module).get("__getattr__")
     became_package = old in MODULES and module.__name__ == _PREFIX + old
+    moved = [name.removeprefix(f"{old}.") for name in NAMES if name.rpartition(".")[0] == old]
 
     def find(name: str) -> Any:
-        if now := NAMES.get(f"{old}.{name}"):
-            home, _, new_name = now.rpartition(".")
+        if name in moved:
+            home, _, new_name = NAMES[f"{old}.{name}"].rpartition(".")
             return getattr(import_module(_PREFIX + home), new_name)
+        if f"{old}.{name}" in _OLD_PATHS:
+            return import_module(f"{_PREFIX}{old}.{name}")
+        if name == "__all__" and (moved or became_package):
+            return [*star_names(), *moved]
         # A submodule's name must fail here, or the import system would never load that submodule.
         if became_package and name[0] != "_" and not PathFinder.find_spec(name, module.__path__):
             return getattr(import_module(_PREFIX + MODULES[old]), name)
         if earlier:
             return earlier(name)
         raise AttributeError(f"module {_PREFIX + old!r} has no attribute {name!r}")
+
+    def star_names() -> list[str]:
+        # Several old modules may have become this one.
+        with suppress(AttributeError):
+            if earlier:
+                return list(earlier("__all__"))
+        home = import_module(_PREFIX + MODULES[old]) if became_package else module
+        return [name for name in vars(home) if name[0] != "_"]
 
     vars(module)["__getattr__"] = find
 
@@ -245,8 +260,9 @@ class _Alias(Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         old = module.__name__.removeprefix(_PREFIX)
-        sys.modules[module.__name__] = import_module(_PREFIX + MODULES[old])
-        _serve_old_names(sys.modules[module.__name__], old)
+        if old in MODULES:
+            module = sys.modules[_PREFIX + old] = import_module(_PREFIX + MODULES[old])
+        _serve_old_names(module, old)
 
 
 class _WithOldNames(SourceFileLoader):
@@ -255,15 +271,25 @@ class _WithOldNames(SourceFileLoader):
         _serve_old_names(module, self.name.removeprefix(_PREFIX))
 
 
+class _NamespaceWithOldNames(NamespaceLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        _serve_old_names(module, module.__name__.removeprefix(_PREFIX))
+
+
 class ReleasedPaths(MetaPathFinder):
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if not fullname.startswith(_PREFIX) or fullname.removeprefix(_PREFIX) not in _AFFECTED:
+        old = fullname.removeprefix(_PREFIX)
+        if old == fullname or old not in _AFFECTED:
             return None
         spec = PathFinder.find_spec(fullname, path)
-        # Under a moved package, the path leads to the new module's file, which must not be loaded twice.
-        if spec is None or spec.origin is None or fullname.removeprefix(_PREFIX).rpartition(".")[0] in _GONE:
-            return ModuleSpec(fullname, _Alias())
-        spec.loader = _WithOldNames(fullname, spec.origin)
+        if spec and spec.origin:
+            spec.loader = _WithOldNames(fullname, spec.origin)
+        elif old in _OLD_PATHS:
+            # A package that is gone is left empty. As an alias, its modules would replace today's namesakes.
+            return ModuleSpec(fullname, _Alias(), is_package=old in _GONE)
+        elif spec:
+            folders = list(spec.submodule_search_locations or ())
+            spec.loader = _NamespaceWithOldNames(fullname, folders, PathFinder.find_spec)
         return spec

@@ -29,7 +29,11 @@ _PLAIN_SCALARS = {
     "float": r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]{1,2})?",
     "merge": "<<",
 }
-_SETTING_SCALARS = {"bool": "[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF", "int": "[1-9][0-9_]{0,99}"}
+_SETTING_SCALARS = {
+    "bool": "[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF",
+    "int": "[-+]?([1-9][0-9_]{0,99}|0x[0-9a-fA-F]{1,99})",
+    "float": r"[-+]?([0-9][0-9_]*\.[0-9_]*|\.(inf|Inf|INF))",
+}
 
 
 def _resolvers(*tables: dict[str, str]) -> dict[Any, Any]:
@@ -46,6 +50,13 @@ class _Loader(SafeLoader):
 
 class _SettingsLoader(_Loader):
     yaml_implicit_resolvers = _resolvers(_PLAIN_SCALARS, _SETTING_SCALARS)
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
+        """A `label` is shown as it was typed, be it `no` or `1.10`."""
+        mapping = super().construct_mapping(node, deep)
+        if isinstance(mapping.get("label"), int | float):
+            mapping["label"] = {key.value: value.value for key, value in node.value}["label"]
+        return mapping
 
 
 def one_mapping(path: Path, rows: Iterator[Row], holding: str) -> Row:
@@ -88,8 +99,7 @@ def _check_events(text: str | bytes) -> None:
     anchors: dict[str | None, _Extent] = {}
     aliased = 0
     for event in yaml.parse(text, Loader=_Loader):
-        if (tag := getattr(event, "tag", None)) not in (None, "!", _TAG + "str", _TAG + "map", _TAG + "seq"):
-            raise _refusal(event, f"the tag {tag} is not supported.")
+        _check_tag(event)
         if isinstance(event, yaml.NodeEvent):
             _check_key(stack[-1], event)
         if isinstance(event, yaml.CollectionStartEvent):
@@ -115,6 +125,18 @@ def _check_events(text: str | bytes) -> None:
         anchors[done.anchor] = done
         stack[-1].size += done.size
         stack[-1].height = max(stack[-1].height, done.height + 1)
+
+
+def _check_tag(event: Any) -> None:
+    """A tag may confirm what a value looks like: `!!float 1e-4` is how PyYAML's users write that number."""
+    tag = getattr(event, "tag", None)
+    if tag in (None, "!", _TAG + "str", _TAG + "map", _TAG + "seq"):
+        return
+    if isinstance(event, yaml.ScalarEvent):
+        kinds = {kind for kind, form in _Loader.yaml_implicit_resolvers[None] if form.fullmatch(event.value)}
+        if tag in kinds or (tag == _TAG + "float" and _TAG + "int" in kinds):
+            return
+    raise _refusal(event, f"the tag {tag} is not supported.")
 
 
 def _check_key(parent: _Extent, event: Any) -> None:

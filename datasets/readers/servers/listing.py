@@ -30,7 +30,7 @@ _LONGEST_LINE = 300
 
 
 @dataclass
-class Listing:
+class ServerListing:
     """A server's tools, or why there are none. Neither holds a secret of its config."""
 
     server: Server
@@ -46,7 +46,7 @@ class _Page(BaseModel):
     cursor: str | None = Field(default=None, alias="nextCursor")
 
 
-def list_servers(servers: Sequence[Server], timeout: float) -> list[Listing]:
+def list_servers(servers: Sequence[Server], timeout: float) -> list[ServerListing]:
     """`timeout` bounds each server, from its start to its last page."""
     answers: dict[int, list[dict[str, Any]] | str] = {}
 
@@ -65,9 +65,9 @@ def list_servers(servers: Sequence[Server], timeout: float) -> list[Listing]:
     return [_listing(server, answers[position]) for position, server in enumerate(servers)]
 
 
-def _listing(server: Server, answer: list[dict[str, Any]] | str) -> Listing:
+def _listing(server: Server, answer: list[dict[str, Any]] | str) -> ServerListing:
     if isinstance(answer, str):
-        return Listing(server, failure=answer)
+        return ServerListing(server, failure=answer)
     entries = server.secrets.hidden_in(answer)
     tools: dict[str, Tool] = {}
     try:
@@ -77,8 +77,8 @@ def _listing(server: Server, answer: list[dict[str, Any]] | str) -> Listing:
                 if tools.setdefault(tool.tool_id, tool) != tool:
                     raise FieldError("name", "two different tools have this name.")
     except FieldError as error:
-        return Listing(server, failure=f"a tool cannot be read: {error}")
-    return Listing(server, list(tools.values()), hid_a_secret=entries != answer)
+        return ServerListing(server, failure=f"a tool cannot be read: {error}")
+    return ServerListing(server, list(tools.values()), hid_a_secret=entries != answer)
 
 
 async def _entries_or_failure(server: Server, timeout: float) -> list[dict[str, Any]] | str:

@@ -6,6 +6,7 @@ from sage_bench.datasets.corpus import Corpus
 from sage_bench.datasets.records import Call, Challenge, Need, PlanStep
 from sage_bench.datasets.sources.building import Builder, Json, read_json, server_tool
 from sage_bench.datasets.sources.download import source_folder
+from sage_bench.datasets.sources.splits import group_of_tools
 
 LEVELS = (1, 2, 3, 4, 5)
 _ANY_ONE_TOOL = 2
@@ -48,19 +49,22 @@ def _need(step: list[Json]) -> Need:
 
 def _add(builder: Builder, sample_id: str, request: str, steps: list[list[Json]], category: str) -> None:
     needs = [_need(step) for step in steps]
+    group = group_of_tools(usual for usual, *_ in needs) if len(needs) > 1 else None
     if builder.challenge == "timing":
         if needs and not request.rstrip().endswith("?"):
             builder.leave_out("not a question, as nearly all that need no call are, so its form tells")
         else:
             # Level 5 does not say whether a request needs no tool or cannot be served.
             calls = [Call(tool_id=usual, alternatives=others) for usual, *others in needs]
-            builder.timing(sample_id, request, "call" if calls else None, calls, category=category)
+            builder.timing(
+                sample_id, request, "call" if calls else None, calls, category=category, group=group
+            )
     elif not needs:
         builder.leave_out("no tool serves it")
     elif builder.challenge == "tool_selection":
-        builder.selection(sample_id, request, needs, category=category)
+        builder.selection(sample_id, request, needs, category=category, group=group)
     else:
-        builder.planning(sample_id, request, _plan(steps), category=category)
+        builder.planning(sample_id, request, _plan(steps), category=category, group=group)
 
 
 def _plan(steps: list[list[Json]]) -> list[PlanStep]:

@@ -8,6 +8,7 @@ from sage_bench.datasets.schemas.arguments import argument_error
 from sage_bench.datasets.schemas.parameters import parameters_from_schema
 from sage_bench.datasets.sources.building import Builder, Json, first_of_each, read_json
 from sage_bench.datasets.sources.download import source_folder
+from sage_bench.datasets.sources.splits import group_of_tools
 from sage_bench.datasets.tool import Parameter, Tool
 
 PARTS = {
@@ -33,7 +34,8 @@ def load(name: str, challenge: Challenge) -> Corpus:
             if fault := _plan_fault(calls, tools):
                 builder.leave_out(fault)
             else:
-                fields = {"candidate_tools": list(tools), "category": part}
+                group = group_of_tools(call["name"] for call in calls)
+                fields = {"candidate_tools": list(tools), "category": part, "group": group}
                 builder.planning(f"nestful_{part}_{index}", row["input"], _steps(calls, tools), **fields)
     return builder.corpus(pool)
 

@@ -132,3 +132,28 @@ def test_a_missing_extra_is_found_before_anything_runs(run, monkeypatch):
     monkeypatch.setattr(plan, "find_spec", lambda name: None)
     with pytest.raises(UserError, match=r"sage-bench\[local\]"):
         plan_runs([run])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_yaml_that_the_first_release_read_means_the_same(tmp_path, encoding):
+    text = """
+models: {name: mockllm/model, args: {a: .inf, b: 1_000.5, c: -1_000, d: off, e: !!float 1}}
+runs:
+  - &first {task: timing, method: llm, seed: 0x2A, typos: !!float 1e-1}
+  - {<<: *first, seed: !!int 3}
+"""
+    (tmp_path / "old.yaml").write_text(text, encoding=encoding)
+    runs = load_experiment(str(tmp_path / "old.yaml"))
+    assert [(run.args["seed"], run.args["typos"]) for run in runs] == [(42, 0.1), (3, 0.1)]
+    assert runs[0].model.args == {"a": float("inf"), "b": 1000.5, "c": -1000, "d": False, "e": 1.0}
+
+
+def test_a_tag_that_its_value_does_not_fit_is_refused(tmp_path):
+    with pytest.raises(UserError, match="line 1.*tag"):
+        load(tmp_path, "runs: [{task: timing, seed: !!int many}]")
+
+
+@pytest.mark.parametrize("label", ["no", "1.10", "1e5", "2024-13-45"])
+def test_a_label_is_kept_as_it_was_typed(tmp_path, label):
+    text = f"models: {{name: mockllm/model, label: {label}}}\nruns: [{{task: timing, method: llm}}]"
+    assert load(tmp_path, text)[0].model.label == label

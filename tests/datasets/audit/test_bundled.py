@@ -11,7 +11,7 @@ from sage_bench.datasets.audit.design import catalog_design, corpus_design
 from sage_bench.datasets.audit.manifest import MANIFEST_FILE, DataManifest, checksums
 from sage_bench.datasets.bundled import BUNDLED_FOLDER, bundled_catalog
 from sage_bench.datasets.catalog import Catalog
-from sage_bench.datasets.load import SPLITS
+from sage_bench.datasets.load import SPLITS, load_corpus, select_split
 from sage_bench.datasets.records import WILD_SPLITS
 from sage_bench.datasets.stress.conditions import posed_requests
 from sage_bench.scorers.orders import is_valid_order
@@ -169,3 +169,12 @@ UNFIT = "timing samples whose gold or tags do not fit"
 def test_wild_samples_off_their_design_fail(bundled, challenge, fields, truth, checks):
     found = failed(corpus_design(changed(bundled[challenge], fields, truth, wild=True)))
     assert found == {f"wild {check}" for check in checks}
+
+
+@pytest.mark.parametrize(("challenge", "wild"), [("tool_selection", 700 / 990), ("timing", 400 / 645)])
+def test_a_limit_takes_its_share_of_wild_and_keeps_the_order_of_the_rest(challenge, wild):
+    corpus = load_corpus(challenge)
+    first = select_split(corpus, "test,extra,wild")[:100]
+    assert sum(record.split == "wild" for record in first) / 100 == pytest.approx(wild, abs=0.1)
+    released = [record.sample_id for record in select_split(corpus, "train,dev,test,extra")]
+    assert released == sorted(released)

@@ -9,10 +9,13 @@ import numpy as np
 import pytest
 import Stemmer
 
+from sage_bench.datasets.export import export
 from sage_bench.datasets.records import reference
 from sage_bench.datasets.sources.download import licence_text
 from sage_bench.datasets.sources.loaders import etom
 from sage_bench.datasets.sources.registry import load_source
+from sage_bench.errors import UserError
+from sage_bench.solvers import retriever
 
 # Rows, then any, recall and nDCG@10 in per cent, from a reading of the files that shares no code with ours.
 REFERENCE = {
@@ -31,8 +34,8 @@ def tokens(texts):
 
 def text_of(tool):
     name = re.sub(r"_|(?<=[a-z0-9])(?=[A-Z])", " ", tool.name)
-    # Spotify describes its inputs inside their schemas. With those texts, RestBench's nDCG is 1.9 points
-    # under the reference, which seems not to have read them.
+    # Spotify describes its inputs only inside their schemas. Those texts cost bm25s one to two points of
+    # nDCG, in a direct reading of the files too, and only a reading without them comes near the reference.
     described = tool.family != "spotify"
     inputs = (f"{p.name.replace('_', ' ')} {p.description if described else ''}" for p in tool.inputs)
     return " ".join([name, tool.description, *inputs])
@@ -145,3 +148,20 @@ def test_nestful_says_why_a_step_has_no_arguments(corpus_of):
         "a reference is not to one whole output": 36,
         "a reference is to an undeclared output": 29,
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "challenge"), [("nestful", "planning"), ("etom", "planning"), ("etom", "tool_selection")]
+)
+def test_requests_for_the_same_several_tools_share_a_split(corpus_of, name, challenge):
+    records = [record for record in corpus_of(name, challenge).records if len(record.needs) > 1]
+    splits = {(frozenset(record.gold_tools), record.split) for record in records}
+    assert len(splits) == len(dict(splits)) < len(records)
+
+
+@pytest.mark.parametrize("name", ["livemcpbench", "restbench"])
+def test_the_router_is_not_fitted_on_an_export_of_a_test_only_source(corpus_of, name, tmp_path):
+    corpus = corpus_of(name, "tool_selection")
+    export([corpus], tmp_path, "")
+    with pytest.raises(UserError, match=f"Nothing is fitted on {name}"):
+        retriever("router", corpus.catalog, train=tmp_path / "tool_selection.jsonl")
