@@ -17,7 +17,7 @@ from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
 PEERS = ("fastmcp", "stackone", "ratel", "ratel_hybrid", "bigtool", "semantic_router")
 
 _WITHOUT_ENCODER = ("bigtool", "semantic_router")
-_QUIET = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "RAYON_NUM_THREADS": "1"}
+_QUIET = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "RAYON_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
 
 
 @contextmanager
