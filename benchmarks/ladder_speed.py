@@ -44,6 +44,12 @@ def bare():
     )
 
 
+def ours():
+    """Unregistered, as the peer is: for an installed task, Inspect searches all packages once in a run."""
+    task = ladder(INSTANCE.family, INSTANCE.level, instances=1)
+    return Task(task.dataset, setup=task.setup, solver=task.solver, scorer=task.scorer)
+
+
 def seconds(make):
     def work():
         model = get_model("mockllm/replay", custom_outputs=replaying, memoize=False)
@@ -56,9 +62,8 @@ def seconds(make):
 
 
 if __name__ == "__main__":
-    ours = seconds(lambda: ladder(INSTANCE.family, INSTANCE.level, instances=1))
-    ours()  # The first run pays for imports.
-    mine, theirs = in_turns(ours, seconds(bare), rounds=3)
+    seconds(ours)()  # The first run pays for imports.
+    mine, theirs = in_turns(seconds(ours), seconds(bare), rounds=5)
     each = f"{mine / theirs:.2f}× ({1000 * mine / EPOCHS / len(RESULTS):.0f} ms a call)"
     print_header(["What", "Aim", "Measured", "Met"])
     print_aim("The ladder with Inspect's own loop", f"at most {AIM}×", each, mine / theirs <= AIM)
