@@ -118,7 +118,9 @@ def with_optimum(instance):
 def main(seeds=20):
     cheapest({"warm": 1}, [])
     players = ["Reference", "Nothing", "Dropped", "Changed", "Added", "Guessing", "Greedy"]
-    print_header(["Family", *players[:5], *(f"{name}, by level" for name in players[5:]), "Slowest draw"])
+    print_header(
+        ["Family", *players[:5], *(f"{name}, by level" for name in players[5:]), "Slowest draw and optimum"]
+    )
     for family in FAMILIES:
         passed, seconds = defaultdict(list), []
         for level in PUBLISHED_LEVELS:
