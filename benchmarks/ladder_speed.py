@@ -17,6 +17,8 @@ from sage_bench.solvers.agents.toolbox import Toolbox
 from sage_bench.tasks.ladder import ladder
 
 INSTANCE, EPOCHS, AIM = Instance("bulk", 6), 2, 1.2
+# With `none`, Inspect still lays out a table of all the metrics, which is no cost of a call.
+QUIET = {"display": "log", "score_display": False}
 TRAJECTORY = reference_trajectory(INSTANCE)
 REPLIES = [message for message in TRAJECTORY if message.role == "assistant"]
 RESULTS = [message.text for message in TRAJECTORY if message.role == "tool"]
@@ -54,7 +56,7 @@ def seconds(make):
     def work():
         model = get_model("mockllm/replay", custom_outputs=replaying, memoize=False)
         with tempfile.TemporaryDirectory() as folder:
-            (log,) = eval(make(), model, epochs=EPOCHS, max_samples=1, log_dir=folder, display="none")
+            (log,) = eval(make(), model, epochs=EPOCHS, max_samples=1, log_dir=folder, **QUIET)
             assert all(len(sample.messages) == len(TRAJECTORY) for sample in log.samples)
             assert not any(getattr(message, "error", None) for message in log.samples[0].messages)
 

@@ -29,7 +29,7 @@ class ToolPair:
 
 
 @dataclass(frozen=True)
-class Overlap:
+class SharedWording:
     """The words are the rarest in the catalogue first."""
 
     shared_words: list[str]
@@ -69,11 +69,11 @@ class Likeness:
         }
         return [ToolPair(*ids, found[ids]) for ids in sorted(found, key=lambda ids: (-found[ids], ids))]
 
-    def overlap(self, pair: ToolPair) -> Overlap:
+    def overlap(self, pair: ToolPair) -> SharedWording:
         first, second = self.catalog[pair.first], self.catalog[pair.second]
         ours, theirs = self._words_of(first), self._words_of(second)
         inputs = {parameter.name for parameter in second.inputs}
-        return Overlap(
+        return SharedWording(
             shared_words=[ours[term] for term in ours if term in theirs][:_WORDS_SHOWN],
             shared_inputs=[parameter.name for parameter in first.inputs if parameter.name in inputs],
             only_first=[ours[term] for term in ours if term not in theirs][:_WORDS_SHOWN],

@@ -25,8 +25,9 @@ def sampling(temperature: float, seed: int) -> Iterator[None]:
 def decoding(model: Model, temperature: float | None = None) -> GenerateConfig:
     """The user's settings, made greedy where the provider allows it and no temperature was asked for."""
     sampled_at, seed = _sampling.get((None, None))
-    asked = GenerateConfig(temperature=sampled_at if temperature is None else temperature, seed=seed)
-    return for_provider(model, users_settings(model).merge(asked))
+    asked = {"temperature": sampled_at if temperature is None else temperature, "seed": seed}
+    changes = {name: value for name, value in asked.items() if value is not None}
+    return for_provider(model, users_settings(model).model_copy(update=changes))
 
 
 def as_sent(model: Model, config: GenerateConfig) -> dict[str, Any]:

@@ -92,7 +92,7 @@ def _verdict(unassisted: float, gains: Sequence[Gain]) -> tuple[str | None, str]
 
 
 @dataclass(frozen=True)
-class Case:
+class DiagnosedRun:
     """An unassisted run, and its reruns."""
 
     comparison: Comparison
@@ -105,7 +105,7 @@ class Case:
         return all(run.complete for run in (self.plain, *self.reruns.values()))
 
 
-def find_cases(comparisons: Sequence[Comparison]) -> Iterator[Case]:
+def find_cases(comparisons: Sequence[Comparison]) -> Iterator[DiagnosedRun]:
     for alike in grouped(comparisons, lambda each: each.key_without("assist")).values():
         assisted = [result for each in alike for result in each.results if result.assists and result.scored]
         for comparison in (each for each in alike if not each.first.assists):
@@ -113,7 +113,7 @@ def find_cases(comparisons: Sequence[Comparison]) -> Iterator[Case]:
                 reruns = {result.assists: result for result in assisted if _player(result) == _player(plain)}
                 before, after = plain.values("success"), {k: r.values("success") for k, r in reruns.items()}
                 if reruns and set(before).intersection(*after.values()):
-                    yield Case(comparison, plain, reruns, diagnose(before, after, plain.clusters))
+                    yield DiagnosedRun(comparison, plain, reruns, diagnose(before, after, plain.clusters))
 
 
 def _player(result: Result) -> tuple[object, ...]:

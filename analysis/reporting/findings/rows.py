@@ -11,7 +11,7 @@ from sage_bench.analysis.reporting.results import Result
 
 
 @dataclass(frozen=True)
-class Finding:
+class FindingRow:
     """`result` gives the row's other columns. `score` is a value and its bounds, each NaN where unknown."""
 
     result: Result
@@ -24,7 +24,7 @@ class Finding:
     note: str = ""
 
 
-def findings(study: Study) -> Iterator[Finding]:
+def findings(study: Study) -> Iterator[FindingRow]:
     """Their metrics have names of their own, so that `success` stays one row for each run."""
     for _, curves in find_curves(study.results):
         for curve in curves:
@@ -33,21 +33,21 @@ def findings(study: Study) -> Iterator[Finding]:
         found = case.diagnosis
         for gain in found.gains:
             rerun = case.reruns[gain.assists]
-            yield Finding(rerun, case.complete, "gain", gain.interval, found.pairs, note=gain.sentence)
-        yield Finding(
+            yield FindingRow(rerun, case.complete, "gain", gain.interval, found.pairs, note=gain.sentence)
+        yield FindingRow(
             case.plain, case.complete, "diagnosis", (math.nan,) * 3, found.pairs, note=found.sentence
         )
 
 
-def _of_curve(curve: Curve) -> Iterator[Finding]:
+def _of_curve(curve: Curve) -> Iterator[FindingRow]:
     joined, complete = curve.joined, curve.complete
     for family, found in curve.heights.items():
         score = tuple(x if math.isfinite(x) else math.nan for x in (found.value, found.low, found.high))
         count = len({a.sample_id for a in joined.attempts if family in ("", a.facts["family"])})
         note = f"{found.told(found.value)} {found.interval}"
-        yield Finding(joined, complete, f"height_{family}".rstrip("_"), score, count, family, note=note)
+        yield FindingRow(joined, complete, f"height_{family}".rstrip("_"), score, count, family, note=note)
     for family, level in curve.cells:
         for metric in METRICS:
             if each := curve.estimate(metric, family, level):
                 name, score = f"{metric}_{family}_{level}", (each.value, each.low, each.high)
-                yield Finding(joined, complete, name, score, each.applies_to, family, level)
+                yield FindingRow(joined, complete, name, score, each.applies_to, family, level)

@@ -3,7 +3,7 @@
 from sage_bench.analysis.reporting.cells import INCOMPLETE, percent, points
 from sage_bench.analysis.reporting.comparison import slug
 from sage_bench.analysis.reporting.document import Cell, Section, Study, Table
-from sage_bench.analysis.reporting.findings.gains import Case, find_cases
+from sage_bench.analysis.reporting.findings.gains import DiagnosedRun, find_cases
 
 _INTRO = (
     "A gain is success with an assist less success without, in points, on the same samples, with a 95% "
@@ -19,11 +19,11 @@ def section(study: Study) -> Section:
     return Section("Diagnosis", _INTRO, tables)
 
 
-def _label(case: Case) -> str:
+def _label(case: DiagnosedRun) -> str:
     return case.plain.label + ("" if case.complete else f" {INCOMPLETE}")
 
 
-def verdict_table(cases: list[Case]) -> Table:
+def verdict_table(cases: list[DiagnosedRun]) -> Table:
     rows = [
         [Cell(case.comparison.title), Cell(_label(case)), Cell(case.diagnosis.sentence)] for case in cases
     ]
@@ -32,7 +32,7 @@ def verdict_table(cases: list[Case]) -> Table:
     return Table("diagnosis", "Diagnosis by experiment", ["Table", "Run", "Finding"], rows, note, prose=True)
 
 
-def _gain_table(case: Case) -> Table:
+def _gain_table(case: DiagnosedRun) -> Table:
     found = case.diagnosis
     rows = [[Cell("none"), Cell(percent(found.unassisted)), Cell(""), Cell("")]]
     for gain in found.gains:
