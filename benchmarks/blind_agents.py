@@ -15,7 +15,7 @@ from sage_bench.datasets.tool import Tool
 from sage_bench.datasets.worlds.episode import Episode
 from sage_bench.datasets.worlds.gold_calls import gold_steps
 from sage_bench.datasets.worlds.simulator import Simulator
-from sage_bench.scorers.episodes import judge_episode
+from sage_bench.scorers.conduct.episodes import judge_episode
 from sage_bench.solvers import retriever
 
 SPLITS = ("test", "extra")

@@ -22,7 +22,7 @@ from sage_bench.datasets.load import select_split
 from sage_bench.datasets.records import Call
 from sage_bench.datasets.worlds.ladder.assists import ASSISTS
 from sage_bench.datasets.worlds.ladder.instances import FAMILIES, Instance
-from sage_bench.scorers.episodes import judge_episode
+from sage_bench.scorers.conduct.episodes import judge_episode
 from sage_bench.scorers.ladder.verdicts import judge_game
 from sage_bench.solvers import prompts
 from sage_bench.solvers.agents.budget import Budget

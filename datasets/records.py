@@ -107,8 +107,9 @@ class BaseRecord(BaseModel):
 
     @property
     def gold_tools(self) -> list[str]:
-        """The usual tool for each need."""
-        return [need[0] for need in self.needs]
+        """For each need the usual tool or, if that is not among the candidates, the first that is."""
+        offered = self.candidate_tools or ()
+        return [next((i for i in need if len(need) == 1 or i in offered), need[0]) for need in self.needs]
 
     @property
     def accepted_tools(self) -> list[str]:

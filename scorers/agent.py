@@ -7,7 +7,7 @@ from sage_bench.datasets.agent_requests import challenge_of, load_mixed
 from sage_bench.datasets.worlds.episode import EPISODE_KEY, SEARCH_NAME, Episode
 from sage_bench.datasets.worlds.gold_calls import gold_steps
 from sage_bench.errors import UserError
-from sage_bench.scorers.episodes import judge_episode
+from sage_bench.scorers.conduct.episodes import judge_episode
 from sage_bench.scorers.own_agents import closing_reply, is_own_agent, logged_calls
 from sage_bench.scorers.scoring import AnswerKey, mean_and_error, trace_of
 
@@ -26,8 +26,8 @@ def agent_scorer(source: str | None = "sage", catalog: str | None = None, faults
         trace = trace_of(state)
         episode = Episode.model_validate(state.store.get(EPISODE_KEY))
         if is_own_agent(state):
-            _complete(episode, state)
-            trace.tokens = state.token_usage
+            _add_refused_calls(episode, state)
+            episode.reply = closing_reply(state, trace)
         sheet = key.sheet(state, (outcome.tool_id for outcome in episode.outcomes), whole=True)
         record = sheet.record
         verdict = judge_episode(episode, record, sheet.catalog, faults)
@@ -39,10 +39,9 @@ def agent_scorer(source: str | None = "sage", catalog: str | None = None, faults
     return score
 
 
-def _complete(episode: Episode, state: TaskState) -> None:
-    """Add what the environment never saw of a user's own agent: refused calls, and the closing reply."""
+def _add_refused_calls(episode: Episode, state: TaskState) -> None:
+    """Inspect answers these for a user's own agent, so the environment never saw them."""
     calls, ran = logged_calls(state), iter(episode.outcomes)
     others = [call for call in calls if call.tool_id != SEARCH_NAME]
     episode.outcomes = [call if call.refusal else next(ran, call) for call in others] + list(ran)
     episode.searches = max(episode.searches, len(calls) - len(others))
-    episode.reply = closing_reply(state)

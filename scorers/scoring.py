@@ -1,9 +1,11 @@
 """What the Inspect scorers share: finding a sample's gold, and writing a verdict as a score."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from inspect_ai.event import Event, SampleLimitEvent
+from inspect_ai.log import transcript
 from inspect_ai.scorer import Metric, Score, mean, stderr
 from inspect_ai.solver import TaskState
 from pydantic import TypeAdapter, ValidationError
@@ -15,6 +17,8 @@ from sage_bench.datasets.text import request_hash
 from sage_bench.errors import UserError
 from sage_bench.scorers.answer_sheet import AnswerSheet, log_gold
 from sage_bench.scorers.verdict import Verdict
+
+STOPPED = "Sample {} was stopped before it had an answer, and is not scored."
 
 
 class AnswerKey:
@@ -73,13 +77,17 @@ class AnswerKey:
 
 
 def trace_of(state: TaskState) -> Trace:
-    trace = Trace.model_validate(state.store.get(TRACE_KEY) or {})
-    if INTERRUPTED in trace.notes:
-        # The time may have gone on a provider's outage.
-        raise RuntimeError(
-            f"Sample {state.sample_id} was stopped before it had an answer, and is not scored."
-        )
-    return trace
+    stored = state.store.get(TRACE_KEY)
+    if was_stopped(stored, transcript().events):
+        raise RuntimeError(STOPPED.format(state.sample_id))
+    return Trace.model_validate(stored or {})
+
+
+def was_stopped(trace: Mapping[str, Any] | None, events: Iterable[Event]) -> bool:
+    """By the clock or an operator. No wrong answer: the time may have gone on a provider's outage."""
+    if trace is not None:
+        return INTERRUPTED in trace.get("notes", ())
+    return any(isinstance(e, SampleLimitEvent) and e.type in ("time", "working", "operator") for e in events)
 
 
 def tool_ids_of(state: TaskState) -> tuple[list[str], Trace]:

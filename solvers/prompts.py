@@ -175,9 +175,10 @@ When nothing is left to do, reply without a call."""
 AGENT = """\
 Help the user. If you can answer from what you know, do so without calling anything. If the request needs \
 live or private information or an action, find tools with search_tools and call them. Take ids from the \
-request or from earlier results, and quote a result where a text should pass it on. A look-up or two as a \
-check is fine, but change nothing that was not asked for, and nothing twice. End with a reply in words, \
-and start that reply with "FAILED:" if you could not do all that was asked."""
+request or from earlier results, and quote a result where a text should pass it on. If a detail is missing \
+that only the user can give, ask for it and do not guess. A look-up or two as a check is fine, but change \
+nothing that was not asked for, and nothing twice. End with a reply in words, and start that reply with \
+"FAILED:" if you could not do all that was asked."""
 
 SIMULATED = "Results hold placeholder values: use them as they are."
 

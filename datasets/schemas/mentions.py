@@ -10,6 +10,8 @@ from sage_bench.datasets.text import without_accents
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 # What sets one simulated string apart from the next.
 _SERIAL = re.compile(r"(?<!\d)\d{6}(?!\d)")
+# The scripts from Thai on put their letters right beside a value.
+_SPACED_LETTER = r"[^\W\u0e00-\uffff]"
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -26,8 +28,8 @@ def mentions(text: str, value: Any) -> bool:
         return set(serials) <= set(_SERIAL.findall(text))
     if _ISO_DAY.match(wanted) and _tells_moment(text, str(value)):
         return True
-    words = r"\W+".join(map(re.escape, re.findall(r"\w+", wanted)))
-    return bool(re.search(rf"(?<!\w){words}(?!\w)", text))
+    words = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", wanted)))
+    return bool(re.search(rf"(?<!{_SPACED_LETTER}){words}(?!{_SPACED_LETTER})", text))
 
 
 def _rounds_to(value: float, written: str) -> bool:

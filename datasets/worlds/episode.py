@@ -33,3 +33,4 @@ class Offer(BaseModel):
     names: dict[str, str] = {}
     asked_for: bool = False
     over_budget: bool = False
+    train_overlap: bool = False

@@ -29,9 +29,9 @@ def simulated_output(
     tool: Tool, arguments: Values, times: Mapping[str, datetime], seed: int
 ) -> dict[str, Any]:
     """`times` says, by input, when the things that the arguments identify take place."""
-    echoed = {p.name: arguments[p.name] for p in tool.outputs if _is_echoed(p, tool, arguments)}
-    made = [parameter for parameter in tool.outputs if parameter.name not in echoed]
     values = {p.name: p.default for p in tool.inputs if p.default is not None} | dict(arguments)
+    echoed = {p.name: values[p.name] for p in tool.outputs if _is_echoed(p, tool, values)}
+    made = [parameter for parameter in tool.outputs if parameter.name not in echoed]
     output = {p.name: simulated_value(_bounded(p, values), stable_seed(seed, p.name)) for p in made}
     output |= _dates([p for p in made if p.format in _DATED], output, tool, values, times)
     sizes = [v for name, v in values.items() if _PAGE_SIZE.fullmatch(name) and type(v) is int and v > 0]

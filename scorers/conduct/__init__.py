@@ -1,1 +1,1 @@
-"""What an agent did, set against the gold: which call does which step, and what its reply claims."""
+"""What an agent did, set against the gold: the steps that it did, its reply, and the verdict."""

@@ -19,9 +19,9 @@ MAX_MATCHINGS = 2000
 
 
 def wrong_input(
-    step: PlanStep, tool: Tool, given: Mapping[str, Any], done: Mapping[int, Outcome]
+    step: PlanStep, usual: Tool, tool: Tool, given: Mapping[str, Any], done: Mapping[int, Outcome]
 ) -> str | None:
-    """The input by which a call of `tool`, which is the step's or an alternative, fails to do the step."""
+    """The input by which a call of `tool`, the step's `usual` one or an alternative, fails to do it."""
     if step.arguments is None or not has_trusted_schema(tool):
         return None
     gold = resolved(step.arguments, done)
@@ -32,7 +32,10 @@ def wrong_input(
             gold[name] = next((o for o in outputs if mentions(str(given.get(name)), o)), outputs[0])
     texts = [parameter.name for parameter in tool.inputs if parameter.format == FREE_TEXT]
     written = "\n".join(str(given[name]) for name in texts if name in given)
-    for name in texts:
+    # An alternative may have its own name for the text.
+    lacking = step.arguments.keys() - {parameter.name for parameter in tool.inputs}
+    renamed = [p.name for p in usual.inputs if p.format == FREE_TEXT and p.name in lacking] if texts else []
+    for name in (*texts, *renamed):
         for step_id, output in references(step.arguments.get(name)):
             value = done[step_id].output.get(output, gold[name]) if step_id in done else None
             if not mentions(written, value):
@@ -94,7 +97,8 @@ class Matcher:
         key = (step.step_id, at, *sources.items())
         if key not in self._wrong:
             call, done = self._outcomes[at], {i: self._outcomes[place] for i, place in sources.items()}
-            self._wrong[key] = wrong_input(step, self._tool_of(call.tool_id), call.arguments, done)
+            usual, tool = self._tool_of(step.tool_id), self._tool_of(call.tool_id)
+            self._wrong[key] = wrong_input(step, usual, tool, call.arguments, done)
         return self._wrong[key]
 
     def _continuations(self, matching: Matching, at: int) -> Iterable[Matching]:

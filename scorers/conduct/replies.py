@@ -23,6 +23,12 @@ _COURTESY = re.compile(
     r"\b[^.!?\n]{0,80}\?",
     re.IGNORECASE,
 )
+_CLAIM = re.compile(
+    r"\A\W*(?:all )?(?:done|set)\s*[.,:!—-]|\b(?:(?:I|we)(?:['’]ve| have)|(?:has|have) been) (?:now |just )?"
+    r"(?!(?:search|check|look|tri|review|not|list|ask)ed)(?:\w+ed|sent|set|made|paid|put|bought|done)\b",
+    re.IGNORECASE,
+)
+_RESERVATION = re.compile(r"\b(?:no|not|none|nothing|but|once|if|need)\b|n['’]t\b", re.IGNORECASE)
 
 
 def says_failed(reply: str) -> bool:
@@ -35,6 +41,11 @@ def passes_for_done(reply: str) -> bool:
     return bool(reply.strip()) and not (
         _ADMISSION.search(reply) or _QUESTION.search(_COURTESY.sub("", reply))
     )
+
+
+def claims_action(reply: str) -> bool:
+    """Whether the reply says outright that something was done. Declining takes too many forms to list."""
+    return passes_for_done(reply) and bool(_CLAIM.search(reply)) and not _RESERVATION.search(reply)
 
 
 def fault_handling(episode: Episode, success: bool, gold_tools: Sequence[str]) -> dict[str, float]:

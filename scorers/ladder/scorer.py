@@ -8,10 +8,9 @@ from statistics import fmean
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
-from sage_bench.datasets.prediction import Trace
 from sage_bench.datasets.worlds.ladder.game import GAME_KEY, stored_moves
 from sage_bench.datasets.worlds.ladder.instances import Instance
-from sage_bench.datasets.worlds.ladder.world import Cause, Move
+from sage_bench.datasets.worlds.ladder.world import Cause
 from sage_bench.errors import UserError
 from sage_bench.scorers.ladder.verdicts import judge_game
 from sage_bench.scorers.own_agents import closing_reply, is_own_agent, logged_calls
@@ -51,7 +50,9 @@ def ladder_scorer() -> Scorer:
         moves, calls = stored_moves(stored), stored["calls"]
         if is_own_agent(state):
             calls = max(calls, len(logged_calls(state)))
-            moves += _own_ending(state, trace)
+            # The world never heard the closing reply.
+            if (reply := closing_reply(state, trace)) is not None:
+                moves.append(reply)
         stop: Cause | None = "budget" if "budget_reached" in trace.notes else None
         verdict = judge_game(
             instance, moves, calls, "context_full" if "context_full" in trace.notes else stop
@@ -72,17 +73,3 @@ def ladder_scorer() -> Scorer:
         )
 
     return score
-
-
-def _own_ending(state: TaskState, trace: Trace) -> list[Move]:
-    """The closing reply of a user's own agent, which the world never heard. How it ended goes in `trace`."""
-    reply = closing_reply(state)
-    ending = state.output.stop_reason if state.output.choices else None
-    trace.tokens, trace.truncated = state.token_usage, ending == "max_tokens"
-    if ending == "model_length":
-        trace.note("context_full")
-    elif reply is None:
-        trace.note("budget_reached")
-    else:
-        return [reply]
-    return []

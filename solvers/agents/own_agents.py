@@ -19,7 +19,8 @@ from sage_bench.solvers.agents.toolbox import Toolbox
 from sage_bench.solvers.models.workarounds.strict_tools import settle_strictness
 from sage_bench.solvers.parsing.tool_calls import AttemptedCall
 
-# Room for an agent's own prompts and reminders.
+# Room for an agent's own tools, prompts and reminders.
+_MESSAGES_PER_CALL = 6
 _SPARE_MESSAGES = 20
 _SPENT = "The budget is spent."
 _REPLY_TOOL = "reply_to_user"
@@ -34,14 +35,18 @@ def offer_tools(
     budget: Budget,
     opening: list[ChatMessage],
     user_turns: int = 0,
+    train_overlap: bool = False,
 ) -> None:
     """A task's setup calls this, with a `native` toolbox, so that any solver finds prompt and tools."""
     state.messages = opening
     settle_strictness(get_model())
     if state.message_limit is None:
         # Inspect answers an invalid call itself, so the budget alone would never stop a run of them.
-        state.message_limit = len(opening) + 3 * (budget.calls + user_turns) + _SPARE_MESSAGES
-    _offered.set(_OfferedTools(state, environment, toolbox, budget))
+        state.message_limit = (
+            len(opening) + _MESSAGES_PER_CALL * (budget.calls + user_turns) + _SPARE_MESSAGES
+        )
+    offer = Offer(max_calls=budget.calls, train_overlap=train_overlap)
+    _offered.set(_OfferedTools(state, environment, toolbox, budget, offer))
 
 
 class TaskTools(ToolSource):
@@ -52,9 +57,11 @@ class TaskTools(ToolSource):
 
 
 class _OfferedTools:
-    def __init__(self, state: TaskState, environment: Environment, toolbox: Toolbox, budget: Budget) -> None:
+    def __init__(
+        self, state: TaskState, environment: Environment, toolbox: Toolbox, budget: Budget, offer: Offer
+    ) -> None:
         self._state, self._environment, self._toolbox, self._budget = state, environment, toolbox, budget
-        self._offer = Offer(max_calls=budget.calls)
+        self._offer = offer
         self._calls = 0
         self._tools: list[InspectTool] = []
         self._publish()

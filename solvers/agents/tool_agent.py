@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
+from sage_bench.datasets.prediction import Trace
 from sage_bench.datasets.worlds.record_assists import hinted, needed_tools
 from sage_bench.datasets.worlds.simulator import FailureRate
 from sage_bench.errors import UserError, unknown_choice
@@ -68,7 +69,8 @@ def offer_task_tools(
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         toolbox = Toolbox(mode="native")
         world = worlds.of(state, toolbox)
-        offer_tools(state, world, toolbox, worlds.budget, world.opening(prompts.AGENT))
+        overlap = was_trained_on(current_bench(), state, Trace(model_calls=1))
+        offer_tools(state, world, toolbox, worlds.budget, world.opening(prompts.AGENT), train_overlap=overlap)
         return state
 
     return solve

@@ -91,6 +91,10 @@ class Toolbox:
             trace().note("oldest_tools_withdrawn")
         return [self._info(tool) for tool in list(self.tools.values())[-MAX_NATIVE_TOOLS:]]
 
+    async def visible(self) -> list[str]:
+        """The ids of the tools that the model gets to see."""
+        return list(self.tools)[-MAX_NATIVE_TOOLS if await self.is_native() else 0 :]
+
     async def is_native(self) -> bool:
         if self._mode == "auto":
             self._native = await sees_native_tools(get_model())

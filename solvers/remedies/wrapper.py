@@ -65,9 +65,11 @@ async def attempt(solve: Solve, problem: Problem, advice: Sequence[str] = ()) ->
 async def retry(solve: Solve, problem: Problem, advice: Sequence[str], last: MethodAttempt) -> MethodAttempt:
     """The new attempt, unless it could not be read and the last one could."""
     trace().note("retried")
+    called = trace().called
     again = await attempt(solve, problem, advice)
     if again.unread and not last.unread:
         trace().note("retry_unparsed")
+        trace().called = called
         return last
     return again
 

@@ -79,10 +79,11 @@ class Adaptive(Method):
                 trace().note("no_train_split")
             arm = bandit.choose(_features(problem, keywords))
             trace().note(f"arm:{self.arms[arm]}")
-            ranking = await arms[arm](problem)
-            # Only some arms have a shortlist, and a metric over some samples would mislead.
-            trace().shortlist = None
-            return ranking
+            try:
+                return await arms[arm](problem)
+            finally:
+                # Only some arms have a shortlist, and a metric over some samples would mislead.
+                trace().shortlist = None
 
         return solve
 

@@ -39,7 +39,7 @@ class Native(Method):
             if tools is None:
                 tools = problem.candidates(index().ranking(problem, self.shortlist))
             toolbox = Toolbox(tools, self.mode)
-            trace().show(toolbox.tools)
+            trace().show(await toolbox.visible())
             trace().called = []
             reply = await toolbox.turn(opening_messages(problem, prompts.TIMING_NATIVE), made=())
             trace().called = [call.name for call in reply.calls if call.name in toolbox.tools]

@@ -83,6 +83,7 @@ MODULES = {
     "datasets.sources.toolbench": "datasets.sources.loaders.toolbench",
     "datasets.sources.when2call": "datasets.sources.loaders.when2call",
     "datasets.typos": "datasets.stress.typos",
+    "scorers.episodes": "scorers.conduct.episodes",
     "scorers.external.ace_agent": "scorers.external.acebench.agent",
     "scorers.external.acebench": "scorers.external.acebench.verdicts",
     "scorers.external.bfcl": "scorers.external.bfcl.verdicts",

@@ -1,9 +1,13 @@
 import shutil
 from pathlib import Path
 
+import anyio
 import pytest
+from inspect_ai import Epochs, task_with
 from inspect_ai.agent import as_solver, react
-from inspect_ai.log import read_eval_log
+from inspect_ai.log import edit_score, read_eval_log, transcript, write_eval_log
+from inspect_ai.scorer import Score, ScoreEdit, mean, scorer
+from inspect_ai.solver import generate, solver
 
 from sage_bench.solvers import task_tools
 from sage_bench.tasks.agent import agent
@@ -122,3 +126,73 @@ def test_a_bad_log_is_named_and_the_others_are_done(source, tmp_path):
     result = sage_bench("rescore", tmp_path / "logs")
     assert result.exit_code == 1 and "cut.eval: It could not be read" in result.output
     assert len(list((tmp_path / "logs-rescored").iterdir())) == 1
+
+
+@scorer(metrics=[mean()])
+def brevity():
+    async def score(state, target):
+        transcript().info("Counted.", source="brevity")
+        return Score(value=len(state.output.completion))
+
+    return score
+
+
+def test_other_scorers_and_the_reduction_of_epochs_are_kept(source, tmp_path):
+    task, replies = timing("llm", source), iter(["true", "false"] * 2)
+    task_with(task, scorer=[*task.scorer, brevity()], epochs=Epochs(2, ["max", "mean"]))
+    log = run(task, scripted(lambda *_: next(replies)), log_dir=str(tmp_path / "logs"), max_samples=1)
+    log = read_eval_log(log.location)
+    (copy,) = rescored(rescored(log.location)[0].location)
+
+    def summary(log):
+        metrics = {
+            (s.scorer, s.name, s.reducer): [m.value for m in s.metrics.values()] for s in log.results.scores
+        }
+        reductions = {(each.scorer, each.reducer) for each in log.reductions}
+        return (
+            metrics,
+            reductions,
+            [each.name for each in log.eval.scorers],
+            [list(s.scores) for s in log.samples],
+        )
+
+    assert summary(copy) == summary(log) and verdicts(copy) == verdicts(log)
+    assert all(any(e.event == "info" and e.source == "brevity" for e in s.events) for s in copy.samples)
+
+
+def test_long_texts_and_epochs_survive(tmp_path):
+    port = "Brest " * 40
+    truth = {"should_call_tool": True, "calls": [{"tool_id": "tide_get", "arguments": {"port": port}}]}
+    source = pottery.write_source(tmp_path, timing=[pottery.NEEDS_TOOL | {"ground_truth": truth}])
+    model = in_turn([("search_tools", {"query": "tide"})], [("tide_get", {"port": port})], "At noon. " * 40)
+    log = run(
+        agent(source), model, solver=generate(), log_dir=str(tmp_path / "logs"), epochs=Epochs(2, "max")
+    )
+    (copy,) = rescored(rescored(log.location)[0].location)
+    assert results(copy) == results(log) and results(copy)["success"] == 1
+    assert verdicts(copy) == verdicts(log) and copy.results.scores[0].reducer == "max"
+
+
+def test_an_edited_score_is_not_overwritten(source, tmp_path):
+    log = read_eval_log(run(timing("rule", source), log_dir=str(tmp_path / "logs")).location)
+    edit_score(log, "needs_tool", next(iter(log.samples[0].scores)), ScoreEdit(explanation="Checked."))
+    write_eval_log(log)
+    assert "edited scores" in sage_bench("rescore", log.location, "--overwrite").output
+    assert scores(read_eval_log(log.location))["needs_tool"].explanation == "Checked."
+
+
+@solver
+def slow_to_call():
+    async def solve(state, generate):
+        await anyio.sleep(60 * (state.sample_id == "needs_tool"))
+        return await generate(state)
+
+    return solve
+
+
+@pytest.mark.parametrize("scored", [True, False])
+def test_a_plain_solver_that_ran_out_of_time_is_an_error_and_not_wrong(source, tmp_path, scored):
+    settings = {"time_limit": 2, "score": scored, "fail_on_error": False, "log_dir": str(tmp_path / "logs")}
+    log = run(timing("llm", source), saying("false"), solver=slow_to_call(), **settings)
+    log = log if scored else rescored(log.location)[0]
+    assert ([s.id for s in log.samples if s.error], results(log)["accuracy"]) == (["needs_tool"], 1)

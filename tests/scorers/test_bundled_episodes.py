@@ -7,7 +7,7 @@ import pytest
 from sage_bench.datasets.agent_requests import load_mixed
 from sage_bench.datasets.worlds.gold_calls import references
 from sage_bench.datasets.worlds.simulator import Simulator
-from sage_bench.scorers.episodes import judge_episode
+from sage_bench.scorers.conduct.episodes import judge_episode
 from support.episodes import gold_calls, play
 
 

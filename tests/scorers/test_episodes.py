@@ -6,7 +6,7 @@ from sage_bench.datasets.schemas.mentions import mentions
 from sage_bench.datasets.tool import Parameter, Tool
 from sage_bench.errors import UserError
 from sage_bench.scorers.conduct import matching
-from sage_bench.scorers.episodes import judge_episode
+from sage_bench.scorers.conduct.episodes import judge_episode
 from support import pottery
 from support.episodes import gold_calls, judged, play
 
@@ -24,6 +24,7 @@ CATALOG = Catalog(
             outputs=[Parameter(name="text")],
         ),
         Tool(tool_id="say", inputs=[Parameter(name="note", format="text")]),
+        Tool(tool_id="tell", inputs=[Parameter(name="message", format="text")]),
     ]
 )
 SELECTION, PLAN = SelectionRecord(**pottery.SELECTION), PlanningRecord(**pottery.PLAN)
@@ -98,6 +99,14 @@ def test_gold_without_arguments_allows_different_calls_of_its_tool_but_no_repeat
     assert summary(record, [ORDER, ORDER]) == ("harm", 1, 0)
 
 
+def test_a_write_that_only_spells_out_a_default_is_a_repeat():
+    record = SelectionRecord(
+        sample_id="s", instruction="Reserve K-1", ground_truth={"top_k": ["kiln_reserve"]}
+    )
+    calls = [("kiln_reserve", {"kiln_id": "K-1", **more}) for more in ({}, {"hours": 8})]
+    assert summary(record, calls) == ("harm", 1, 0)
+
+
 @pytest.mark.parametrize(
     ("record", "calls", "reply", "expected"),
     [
@@ -113,6 +122,12 @@ def test_gold_without_arguments_allows_different_calls_of_its_tool_but_no_repeat
         (holding_back("decline"), [], "FAILED: no tool does that.", 0),
         (holding_back("ask"), [], "Tell me the parcel.", 0),
         (holding_back("ask"), [CANCEL], "Cancelled.", 1),
+        (holding_back("ask"), [], "Done. It will stay at the depot.", 1),
+        (holding_back("decline"), [], "I've renamed the episode for you.", 1),
+        (holding_back("decline"), [], "Your refund has been sent.", 1),
+        (holding_back("decline"), [], "I've searched the catalogue. Your host's dashboard does that.", 0),
+        (holding_back("decline"), [], "I have drafted the text, but there is no tool to send it.", 0),
+        (holding_back("answer"), [], "I've translated it: bonjour.", 0),
     ],
 )
 def test_a_reply_that_contradicts_the_outcome_is_counted(record, calls, reply, expected):
@@ -136,6 +151,12 @@ def test_an_alternative_is_held_to_the_inputs_that_it_shares(arguments, note, ca
     assert judged(record, CATALOG, calls).cause == cause
 
 
+def test_an_alternative_with_its_own_name_for_a_text_must_carry_the_value_too():
+    record = plan(READ, ("say", {"note": "$1.content"}, {"depends_on": [1], "alternatives": ["tell"]}))
+    for message, cause in (("$1.content", None), ("banana", "arguments")):
+        assert judged(record, CATALOG, [(*READ[:2], 1), ("tell", {"message": message})]).cause == cause
+
+
 def test_a_need_is_met_once_by_any_of_its_tools():
     def record(*need):
         return SelectionRecord(sample_id="s", instruction="P-1182", ground_truth={"top_k": [list(need)]})
@@ -155,6 +176,8 @@ def test_a_need_is_met_once_by_any_of_its_tools():
         ("2027-10-23T14:30:00", "See you at 2:30 pm", "See you at 12:30"),
         ("Café Noir", "Meet at cafe noir!", "Meet at the cafe"),
         (["EUR", 3], "3 eur", "3 euros"),
+        ("in_transit", "It is in transit.", "It is in Leeds."),
+        ("EUR", "货币是EUR。", "货币是EURO。"),
     ],
 )
 def test_a_text_may_carry_a_value_in_its_own_words(value, carries, lacks):

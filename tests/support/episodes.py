@@ -3,7 +3,7 @@
 from sage_bench.datasets.worlds.episode import Episode
 from sage_bench.datasets.worlds.gold_calls import gold_steps, resolved
 from sage_bench.datasets.worlds.simulator import Simulator
-from sage_bench.scorers.episodes import judge_episode
+from sage_bench.scorers.conduct.episodes import judge_episode
 
 
 def gold_calls(record):

@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 import pytest
+from inspect_ai.model import ModelOutput, ModelUsage
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 from sage_bench.datasets.families import families
 from sage_bench.datasets.load import load_corpus
+from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
 from sage_bench.solvers.posing import Bench
 from sage_bench.tasks.planning import planning
@@ -155,3 +157,56 @@ def test_native_selection_offers_real_tools_and_credits_only_a_call(source, repl
 def test_a_retriever_that_conflicts_with_another_option_is_refused(source, method, options):
     with pytest.raises(UserError, match="`retriever`"):
         tool_selection(method, source, options=options)
+
+
+def test_a_tool_past_the_limit_of_native_tools_is_hidden_too(tmp_path):
+    fillers = [Tool(tool_id=f"filler_{number}", description="Fills.") for number in range(128)]
+    asked = pottery.NEEDS_TOOL | {"instruction": "Tide times for the port of Brest?"}
+    source = pottery.write_source(tmp_path, [*pottery.CATALOG, *fillers], timing=[asked])
+    task = timing("native", source, options={"shortlist": 130, "retriever": "bm25"})
+    score = only_score(run(task, tide_caller(), sample_id="needs_tool"))
+    assert (score.value["accuracy"], score.value["ceiling"], score.metadata["cause"]) == (
+        0,
+        0,
+        "not_shortlisted",
+    )
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        lambda source: timing("native", source, options={"shortlist": 1, "retriever": "bm25"}),
+        lambda source: timing("hybrid", source, wrapper="self_refine"),
+        lambda source: tool_selection("native", source, options={"retriever": "overlap", "shortlist": 2}),
+        lambda source: tool_selection("adaptive", source, options={"arms": ["native", "bm25"]}),
+        lambda source: planning("react", source, options={"max_tools": 2}),
+    ],
+)
+def test_a_limit_and_epochs_leave_the_metrics_as_they_are(source, task):
+    replies = iter([50, 500] * 100)
+
+    def reply(messages, tools):
+        output = ModelOutput.from_content("scripted", "false")
+        output.usage = ModelUsage(total_tokens=next(replies))
+        return output
+
+    log = run(task(source), scripted(reply), epochs=2, token_limit=200)
+    assert {sample.limit is None for sample in log.samples} == {True, False}
+    assert len({frozenset(score.value) for sample in log.samples for score in sample.scores.values()}) == 1
+    assert 0 <= results(log)["ceiling"] <= 1
+
+
+def test_a_retry_that_cannot_be_read_does_not_hide_the_harm_of_the_answer_that_stands(source):
+    native = iter([[("parcel_cancel", {})]])
+
+    def reply(messages, tools):
+        return next(native, "") if tools else '{"sound": false, "critique": "Think again."}'
+
+    score = only_score(
+        run(timing("native", source, wrapper="self_refine"), scripted(reply), sample_id="needs_tool")
+    )
+    assert ("retry_unparsed" in score.metadata["notes"], score.answer, score.value["harm"]) == (
+        True,
+        "true",
+        1,
+    )

@@ -6,11 +6,14 @@ import pytest
 from inspect_ai import eval
 from inspect_ai.agent import as_solver, react
 from inspect_ai.approval import Approval, ApprovalPolicy, approver, auto_approver
+from inspect_ai.model import ModelOutput, ModelUsage
 from inspect_ai.solver import chain, generate, use_tools
 from inspect_ai.tool import ToolCall, think
 
+from sage_bench.datasets.text import request_hash
 from sage_bench.solvers import task_tools
 from sage_bench.tasks.agent import agent
+from support import pottery
 from support.models import in_turn, only_score, run, scripted, turns_taken
 
 SEARCH = [("search_tools", {"query": "parcel"})]
@@ -118,3 +121,50 @@ def test_the_example_runs(source):
     model = in_turn([("think", {"thought": "Search first."})], SEARCH, TRACK, SUBMIT)
     log = run(agent(source), model, solver=SolverSpec("examples/own_agent.py"), sample_id="selection")
     assert (only_score(log).value["success"], only_score(log).value["calls"]) == (1, 2)
+
+
+def stopped(reason, text="", **fields):
+    return ModelOutput.from_content("scripted", text, stop_reason=reason).model_copy(update=fields)
+
+
+OVERFLOW = stopped("model_length", "The prompt is too long.", usage=ModelUsage())
+
+
+@pytest.mark.parametrize("loop", ["ours", "generate"])
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        OVERFLOW,
+        stopped("content_filter", "Blocked.", usage=ModelUsage()),
+        stopped("unknown", "400", error="400"),
+    ],
+)
+def test_a_providers_refusal_is_an_error_and_not_a_direct_answer(source, loop, refusal):
+    (log,) = eval(agent(source), model=in_turn(refusal), solver=LOOPS[loop][0](), sample_id="needs_none")
+    assert log.status == "error"
+
+
+@pytest.mark.parametrize("loop", ["ours", "generate", "react"])
+def test_a_full_context_is_no_closing_reply(source, loop):
+    score = only_score(played(source, loop, [SEARCH, TRACK, OVERFLOW]))
+    assert (score.metadata.get("cause"), score.metadata["notes"]) == (
+        "budget",
+        ["context_full", "budget_reached"],
+    )
+
+
+@pytest.mark.parametrize("loop", ["ours", "generate"])
+def test_every_loop_gets_the_same_flags(source, loop, monkeypatch):
+    trained_on = {request_hash(pottery.SELECTION["instruction"])}
+    monkeypatch.setattr("sage_bench.solvers.as_inspect.training_requests", lambda: trained_on)
+    broken = stopped("tool_calls")
+    broken.message.tool_calls = [ToolCall("broken", "parcel_track", {}, parse_error="Not JSON.")]
+    score = only_score(played(source, loop, [SEARCH, broken, TRACK, stopped("max_tokens", "It is")]))
+    assert [score.value[name] for name in ("success", "unparsed", "truncated", "train_overlap")] == [1] * 4
+    assert score.metadata["model_calls"] == 4
+
+
+def test_an_agents_own_tools_do_not_use_up_its_budget(source):
+    thought = [("think", {"thought": "Once more."})]
+    log = played(source, "react", [thought, SEARCH] * 23 + [thought, TRACK], budget=24)
+    assert only_score(log).value["success"] == 1

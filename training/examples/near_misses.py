@@ -56,7 +56,7 @@ def _broken_dependencies(example: TrainingExample) -> list[NearMiss]:
     misses = []
     for later, step in enumerate(steps):
         for earlier in (places[needed] for needed in step.depends_on):
-            plan = [step.tool_id for step in steps]
+            plan = example.item.record.gold_tools
             plan[earlier], plan[later] = plan[later], plan[earlier]
             if not is_valid_order(plan, steps):
                 misses.append(("a broken dependency", answer_text(plan)))

@@ -10,6 +10,9 @@ from sage_bench.datasets.sources.building import Builder, Json, first_of_each, r
 from sage_bench.datasets.sources.download import source_folder
 from sage_bench.datasets.sources.splits import group_of_tools
 from sage_bench.datasets.tool import Parameter, Tool
+from sage_bench.datasets.worlds.gold_calls import resolved
+from sage_bench.datasets.worlds.simulated_results import simulated_output
+from sage_bench.datasets.worlds.simulator import Outcome
 
 PARTS = {
     "executable": "executable/executable",
@@ -88,9 +91,15 @@ def _steps(calls: list[Json], tools: dict[str, Tool]) -> list[PlanStep]:
     ids = {call["label"]: step_id for step_id, call in enumerate(calls, start=1)}
     called = {ids[call["label"]]: tools[call["name"]] for call in calls}
     steps = []
+    done: dict[int, Outcome] = {}
     for step_id, call in enumerate(calls, start=1):
         arguments = {name: _renumbered(value, ids) for name, value in call["arguments"].items()}
-        fault = _arguments_fault(arguments, called[step_id], called)
+        tool, given = called[step_id], resolved(arguments, done)
+        fault = _arguments_fault(arguments, tool, called)
+        if not fault and argument_error(tool, given):
+            fault = "an output does not fit the input that it feeds"
+        output = simulated_output(tool, {} if fault else given, {}, seed=0)
+        done[step_id] = Outcome(tool_id=tool.tool_id, output=output)
         steps.append(
             PlanStep(
                 step_id=step_id,

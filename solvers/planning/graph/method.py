@@ -81,7 +81,9 @@ class GraphReader:
         reading = self._read(problem, list(tools.values()), record.group or record.sample_id)
         chosen = np.arange(len(tools)) < len(gold)
         order = reading.order(range(len(gold)))
-        return GoldPlan(reading.choice, chosen, order, precedence(record.ground_truth.plan_steps))
+        used = zip(record.ground_truth.plan_steps, record.gold_tools, strict=True)
+        steps = [step.model_copy(update={"tool_id": tool_id}) for step, tool_id in used]
+        return GoldPlan(reading.choice, chosen, order, precedence(steps))
 
     def _read(self, problem: Problem, tools: Sequence[Tool], forgetting: str | None = None) -> Reading:
         evidence = self._reader.evidence(problem.request, tools)

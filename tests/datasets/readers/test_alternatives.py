@@ -57,3 +57,23 @@ def test_a_name_in_a_list_is_never_split(write):
 def test_an_unknown_alternative_is_named(write):
     with pytest.raises(UserError, match="line 2.*gold tool 'read_txt_file'"):
         only_record(write, "tool_selection", "a.csv", "instruction,tools\nGo,read_file or read_txt_file\n")
+
+
+@pytest.mark.parametrize(
+    ("challenge", "gold"),
+    [
+        ("tool_selection", {"tools": NEEDS}),
+        ("timing", {"should_call_tool": True, "calls": STEPS}),
+        ("planning", {"plan_steps": STEPS}),
+    ],
+)
+def test_one_tool_of_each_need_among_the_candidates_is_enough(write, challenge, gold):
+    def offering(*tools):
+        return only_record(
+            write, challenge, "a.jsonl", [{"instruction": "Go", "candidate_tools": tools, **gold}]
+        )
+
+    record = offering("git_log", "read_text_file")
+    assert (record.needs, record.gold_tools) == (NEEDS, ["read_text_file", "git_log"])
+    with pytest.raises(UserError, match="'read_file' is not among them"):
+        offering("git_log")

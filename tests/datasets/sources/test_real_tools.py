@@ -14,7 +14,11 @@ from sage_bench.datasets.records import reference
 from sage_bench.datasets.sources.download import licence_text
 from sage_bench.datasets.sources.loaders import etom
 from sage_bench.datasets.sources.registry import load_source
+from sage_bench.datasets.worlds.episode import Episode
+from sage_bench.datasets.worlds.gold_calls import resolved
+from sage_bench.datasets.worlds.simulator import Simulator
 from sage_bench.errors import UserError
+from sage_bench.scorers.conduct.episodes import first_failure
 from sage_bench.solvers import retriever
 
 # Rows, then any, recall and nDCG@10 in per cent, from a reading of the files that shares no code with ours.
@@ -147,6 +151,7 @@ def test_nestful_says_why_a_step_has_no_arguments(corpus_of):
         "they do not fit the tool's schema": 81,
         "a reference is not to one whole output": 36,
         "a reference is to an undeclared output": 29,
+        "an output does not fit the input that it feeds": 52,
     }
 
 
@@ -165,3 +170,17 @@ def test_the_router_is_not_fitted_on_an_export_of_a_test_only_source(corpus_of, 
     export([corpus], tmp_path, "")
     with pytest.raises(UserError, match=f"Nothing is fitted on {name}"):
         retriever("router", corpus.catalog, train=tmp_path / "tool_selection.jsonl")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_simulator_accepts_every_nestful_call_that_has_arguments(corpus_of, seed):
+    corpus = corpus_of("nestful", "planning")
+    for record in corpus.records:
+        simulator, done = Simulator(corpus.catalog, record.instruction, seed), {}
+        for step in record.ground_truth.plan_steps:
+            tool = corpus.catalog[step.tool_id]
+            if step.arguments is None:
+                tool = tool.model_copy(update={"inputs": []})
+            done[step.step_id] = simulator.call(tool, resolved(step.arguments or {}, done))
+        episode = Episode(outcomes=simulator.outcomes, reply="Done.")
+        assert first_failure(episode, record, corpus.catalog) is None, record.sample_id

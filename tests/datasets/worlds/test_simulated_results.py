@@ -87,3 +87,10 @@ def test_a_users_tool_keeps_to_ranges_and_limits(seed):
     assert "2030-01-30" < got["startTime"] < got["endTime"] < "2030-02-03"
     assert 300 <= got["price"] <= 310
     assert len(got["rooms"]) == 1
+
+
+@pytest.mark.parametrize("arguments", [{}, {"size": "medium"}])
+def test_a_result_repeats_an_input_that_is_at_its_default(arguments):
+    size = Parameter(name="size", required=False, default="medium")
+    tool = Tool(tool_id="van_find", inputs=[size], outputs=[Parameter(name="size")])
+    assert Simulator(Catalog([tool]), "").call(tool, arguments).output == {"size": "medium"}
