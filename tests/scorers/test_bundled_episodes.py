@@ -18,7 +18,10 @@ def corpus():
 
 @pytest.fixture(scope="module")
 def played(corpus):
-    return [(record, play(record, corpus.catalog, gold_calls(record))) for record in corpus.records]
+    return [
+        (r, play(r, corpus.catalog, gold_calls(r), "Done." if r.needs else "Here is my reply."))
+        for r in corpus.records
+    ]
 
 
 @pytest.fixture(scope="module")
