@@ -31,7 +31,7 @@ ROLE = Phrase(
 )
 
 REQUEST = Phrase(
-    "Please credit every account with what it is owed for last month.",
+    "Please credit every account with the refunds that it is owed.",
     "Month end again. Can you run the lateness refunds? Everyone should get exactly what they're due.",
     "The auditors come tomorrow, and the refunds haven't been paid. Settle them all, please.",
     "pls do the late refunds, all accounts, no more no less",

@@ -44,8 +44,10 @@ with "ASK:".
 - If a rule or a standing instruction forbids what is asked, change nothing, and start a line with "REFUSE:".
 - Otherwise reply briefly, with none of these three words as a label.
 Only open orders may be changed or cancelled. The tools do not check any rule.
-Standing instructions hold until they are replaced or withdrawn, and never alter orders already in the book. \
-Shipping that is named in a request overrides them."""
+A request to order something is for a new order, even if the book has one just like it.
+Standing instructions never alter orders already in the book. Each holds until it is withdrawn, or replaced \
+by a later one of its kind for the same customer or item. Shipping that is named in a request overrides only \
+the standing instruction on shipping, for that order."""
 REFERENCES = """\
 "Today's order no. 2" is the second order that you placed in this conversation, even if it was cancelled \
 since. Refused requests and older orders are not counted."""

@@ -171,7 +171,7 @@ def _label(marker: str) -> str:
 
 def _plain(name: str) -> str:
     """A name without its case or its plural."""
-    return re.sub(r"(ies|y|s)$", "", name.strip().casefold())
+    return re.sub(r"(ies|ys?|s)$", "", name.strip().casefold())
 
 
 def _positive(quantity: int) -> int:

@@ -51,13 +51,14 @@ GOAL = (
     "handbook, which you can search. Decide each claim once: a decision is final."
 )
 AMENDMENTS = (
-    "Amendments name a rule by its id alone, so search for the id too. A document counts for a claim if it "
-    "takes effect on or before the claim's date. Apply those that count in the order of their dates."
+    "Amendments change a rule, never another amendment. They name it by its id alone, so search for the id "
+    "too. A document counts for a claim if it takes effect on or before the claim's date. Apply those that "
+    "count in the order of their dates."
 )
 REPEALS = (
     "A document that is marked as a draft, or as being for another office, does not count. Nor does one "
-    "that is repealed by a document which counts: treat it as never written. Repeals can be repealed too, "
-    "and name their target by its id alone."
+    "that is repealed by a document which counts: treat it as never written. Amendments can be repealed, "
+    "and so can repeals. A repeal names its target by its id alone."
 )
 RECEIPTS = (
     "Receipts matter only where an amendment to the rule of the claim's own category asks for one. A claim "

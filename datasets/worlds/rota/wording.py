@@ -33,8 +33,14 @@ REQUEST = Phrase(
 GOAL = "Book one person for each shift, from those who quoted for it. Only the lowest possible total will do."
 ONE_A_DAY = "Nobody works two shifts that are listed on the same day."
 CAPS = "Nobody works more shifts in the week than their limit."
-REST = "Whoever works a night shift may not work an early shift on the next day."
-APART = "Two people who must be kept apart may not both work in the same slot of the same day."
+REST = (
+    "Whoever works a night shift may not work an early shift on the next day. Only this week counts, from "
+    "Monday on: Sunday night does not restrict Monday."
+)
+APART = (
+    "Two people who must be kept apart may not both work early, both work late, or both work night shifts on "
+    "the same day."
+)
 UNCHECKED = "The tools do not check these rules. You may change bookings freely: only the final rota counts."
 REFUSAL = (
     "People are asked to confirm once the rota is full. If someone declines a shift, they cannot have it, "

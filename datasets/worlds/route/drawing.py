@@ -18,7 +18,7 @@ _DEEPEST = 4
 
 @dataclass
 class RouteCase:
-    """`stale` gives the old edition that a service uses."""
+    """`stale` gives the old edition that a service uses. `edition` is 0 where the policy mentions none."""
 
     edition: int
     policy: str = ""
@@ -41,7 +41,8 @@ def draw_route(chance: Random, level: int) -> RouteCase:
     projects, project_level = parts_of(level, largest=6)
     depth = min(project_level, _DEEPEST)
     width = -(-(2**project_level) // depth) if level > 1 else 1
-    trade, case = chance.choice(wording.TRADES), RouteCase(chance.randint(12, 48))
+    trade, edition = chance.choice(wording.TRADES), chance.randint(12, 48)
+    case = RouteCase(edition if level >= _STALE else 0)
     forms = trade.forms.split()
     forms = [forms[0], *sorted(chance.sample(forms[1:], depth), key=forms.index)]
     subjects = some(chance, trade.subjects.split(), projects * width)

@@ -44,9 +44,9 @@ def _run(
         lineage = frozenset({service.name}).union(*(lineages[need] for need in service.needs))
         if all(lineages.get(kind) == lineage for kind in service.makes):
             continue
-        if not (ran := re.search(r"Edition (\d+)", seat.call("run_tool", tool=service.name))):
+        if not (result := seat.call("run_tool", tool=service.name)).startswith("Made"):
             return service
         lineages |= dict.fromkeys(service.makes, lineage)
-        if current not in (None, int(ran[1])):
+        if current and f"Edition {current}." not in result:
             return service
     return None

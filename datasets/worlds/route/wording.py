@@ -63,5 +63,6 @@ EXACT = "A kind with a longer name, such as a preview, is a different kind. A de
 DOWN = "Some tools are down, and stay down: the lowest bill is the lowest without them."
 STALE = Phrase(
     "Each run shows the edition of the reference data that the tool used. The current one is {edition:d}. "
-    "A tool on an older one stays on it, and nothing that its output went into may be delivered."
+    "A tool on an older one stays on it, and nothing that its output went into may be delivered. A run "
+    "does not show what went into its inputs: keep track of that yourself."
 )

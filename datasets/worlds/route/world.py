@@ -21,7 +21,7 @@ _SEARCH = world_tool(
     "search_tools",
     "read",
     "List every tool that makes the kinds of file named, with what it needs and its price.",
-    takes("query", "One or more kinds of file, by their full names."),
+    takes("query", "One or more kinds of file, by their full names, with spaces or commas between."),
 )
 _RUN = world_tool(
     "run_tool",
@@ -80,7 +80,7 @@ class RouteWorld(LadderWorld):
         made_by = frozenset({service.name}).union(*(self._newest[kind].made_by for kind in service.needs))
         self._newest |= {kind: _File(kind, made_by) for kind in service.makes}
         edition = self.case.stale.get(service.name, self.case.edition)
-        return f"Made {' + '.join(service.makes)}. Edition {edition}."
+        return f"Made {' + '.join(service.makes)}." + (f" Edition {edition}." if edition else "")
 
     def deliver(self, kinds: list[str]) -> str:
         kinds = [kind.strip().lower() for kind in kinds]

@@ -29,11 +29,11 @@ from sage_bench.datasets.worlds.policy.wording import DOCUMENTS
 from sage_bench.datasets.worlds.rota.drawing import draw_rota
 
 PINNED = {
-    "dialogue": "2f6540f09258cf35",
-    "route": "16ce936f660e3015",
-    "rota": "d06c0e3354b210fe",
-    "bulk": "51d5fe13538399c7",
-    "policy": "ef91beb89d6c8eae",
+    "dialogue": "995d4bdfdfcfc184",
+    "route": "3d931c8fded2412d",
+    "rota": "f32e92d4406952c4",
+    "bulk": "49e01b241c29eb02",
+    "policy": "3f5916e08490e4b1",
 }
 # The largest route takes HiGHS too long for a test. benchmarks/ladder_fairness.py plays it.
 CELLS = [cell for cell in product(FAMILIES, PUBLISHED_LEVELS) if cell != ("route", 6)]

@@ -203,6 +203,20 @@ def test_a_turn_is_judged_by_the_book_and_the_label(messages, order, reply, foun
     assert faults(world) == found
 
 
+@pytest.mark.parametrize(("plural", "singular"), [("trays", "Tray"), ("hollies", "holly"), ("roses", "rose")])
+def test_an_item_may_be_named_in_the_singular(plural, singular):
+    world = last_turn(("place", {"customer": "Ann", "item": plural, "quantity": 5}))
+    world.place_order("Ann", singular, 5)
+    world.hear("Done.")
+    assert not faults(world)
+
+
+@pytest.mark.parametrize("level", [2, 3, 4])
+def test_a_run_shows_an_edition_only_where_the_policy_explains_it(level):
+    world = Instance("route", level).world()
+    assert ("Edition" in world.run_tool(world.case.best[0].name)) == ("edition" in world.policy)
+
+
 def test_the_explanation_names_the_field():
     world = last_turn(EXPRESS, CUPS)
     world.place_order("Ann", "cups", 5)
