@@ -76,6 +76,8 @@ def show_report(report: Report) -> None:
         rows = [["\n".join(filter(None, (cell.text, cell.small))) for cell in row] for row in table.rows]
         console.print(Text(table.title, "bold"), soft_wrap=True)
         console.print(_table(table.header, rows))
+        if table.note:
+            console.print(table.note, soft_wrap=True)
     lines = [f"Report: {report.index}"]
     if report.kept_paper:
         lines.insert(0, "Your edited paper.tex is kept. The new one is paper-new.tex.")

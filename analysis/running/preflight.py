@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -33,11 +34,18 @@ from sage_bench.tasks.declared import DECLARED, task_function, task_module
 
 @dataclass(frozen=True)
 class CheckedRun:
-    """A checked run. `model_calls` is the most that all its samples can make."""
+    """`known_calls` is None for a level of a climb, which is drawn only when it is needed."""
 
     run: Run
     samples: int
-    model_calls: int
+    known_calls: int | None
+
+    @cached_property
+    def model_calls(self) -> int:
+        """The most that all its samples can make."""
+        if self.known_calls is None:
+            return max_model_calls(self.run, build_task(self.run), self.samples)
+        return self.known_calls
 
 
 @dataclass
@@ -84,11 +92,13 @@ def plan_runs(runs: Iterable[Run], limit: int | None = None) -> Plan:
             plan.unavailable.append((run, fault))
             continue
         try:
-            task = build_task(run)
+            # The first level checks the same settings, and most climbs never reach their costly top.
+            task = build_task(replace(run, args={**run.args, "level": 1}) if run.climbs else run)
         except UserError as error:
             raise UserError(f"{run}: {error}") from error
         samples = min(filter(None, (len(task.dataset), run.limit, limit)))
-        plan.jobs.append(CheckedRun(run, samples, max_model_calls(run, task, samples)))
+        calls = None if run.climbs else max_model_calls(run, task, samples)
+        plan.jobs.append(CheckedRun(run, samples, calls))
     return plan
 
 

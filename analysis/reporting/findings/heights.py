@@ -1,6 +1,7 @@
 """The level at which success falls to a half. It assumes only that success never rises with the level."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -52,7 +53,8 @@ def height(families: Sequence[Tallies]) -> Height | None:
     its last rate. Leaving it out would lift the curve just where the model is weakest.
     """
     run = sorted({level for family in families for level in family})
-    levels = [at for at in run if all(at in f or (at > max(f) and _ended_low(f)) for f in families)]
+    # One that stopped for another reason, such as errors, ends the curve.
+    levels = [at for at in run if all(at in f or (at > max(f) and has_fallen(f)) for f in families)]
     if not levels:
         return None
     # Each level's cells: the family, the level at which it was last run, and its tally there.
@@ -66,9 +68,11 @@ def height(families: Sequence[Tallies]) -> Height | None:
     # Success at a level is at least its mean over that level and higher ones, and at most that over lower.
     lows = np.maximum.accumulate(_bounds(zeroed)[0].max(axis=1)[::-1])[::-1]
     highs = _bounds(held)[1].min(axis=0)
-    value, low, high = (
-        _crossing(levels, list(map(float, each))) for each in (_falling(rates, sizes), lows, highs)
-    )
+    # A level that was skipped may be as bad as the next one run, or as good as the last.
+    every = range(levels[0], levels[-1] + 1)
+    low = _crossing(every, [float(lows[bisect_left(levels, at)]) for at in every])
+    high = _crossing(every, [float(highs[bisect_right(levels, at) - 1]) for at in every])
+    value = _crossing(levels, _falling(rates, sizes))
     return Height(value, min(low, value), max(high, value), dict(zip(levels, rates, strict=True)))
 
 
@@ -78,10 +82,6 @@ def has_fallen(tallies: Tallies) -> bool:
     if top and _bounds([[(0, 0, top[-1])]])[1, 0, 0] < HALF:
         return True
     return len(top) == 2 and all(tally.rate <= HALF for tally in top)
-
-
-def _ended_low(family: Tallies) -> bool:
-    return family[max(family)].rate <= HALF
 
 
 def _bounds(levels: Sequence[Sequence[tuple[int, int, Tally]]]) -> NDArray[np.float64]:

@@ -21,6 +21,7 @@ _OVERALL = (
     "Overall is the mean of the run's families. One that fell and was left counts as failing from there."
 )
 _PANELS_ACROSS = 3
+_LIMITS = {"failed_context_full": "a full context", "truncated": "a reply cut off at the token limit"}
 
 
 def section(study: Study) -> Section:
@@ -67,8 +68,18 @@ def height_table(setting: str, curves: Sequence[Curve]) -> Table:
         notes.append("These runs differ in their families, so their overall heights do not compare.")
     if not all(curve.complete for curve in curves):
         notes.append(f"{INCOMPLETE} Incomplete: an instance that was not scored is left out, and is no fall.")
+    notes += [note for curve in curves for note in _limit_notes(curve)]
     header = ["Run", *(name.capitalize() or "Overall" for name in names), "Scored"]
     return Table(slug(f"heights {setting}"), _title(setting, "height"), header, rows, " ".join(notes))
+
+
+def _limit_notes(curve: Curve) -> Iterator[str]:
+    """Such failures lower a height, though they are no wrong answers."""
+    failed = [sample for sample, rate in curve.joined.values("success").items() if rate < 1]
+    for metric, limit in _LIMITS.items():
+        met = curve.joined.values(metric)
+        if count := sum(bool(met.get(sample)) for sample in failed):
+            yield f"{curve.joined.label}: {count} of {len(failed)} failed instances had {limit}."
 
 
 def _level_table(setting: str, curve: Curve) -> Table:

@@ -2,9 +2,13 @@ import json
 
 import pytest
 from inspect_ai import eval
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
-from sage_bench.analysis.reporting.report import write_report
-from sage_bench.analysis.running.experiment import load_experiment
+from sage_bench.analysis.reporting.findings.curves import find_curves
+from sage_bench.analysis.reporting.report import load_study, write_report
+from sage_bench.analysis.reporting.sections.ladder import height_table
+from sage_bench.analysis.running.experiment import load_experiment, model_spec
+from sage_bench.analysis.running.preflight import plan_runs
 from sage_bench.datasets.worlds.ladder.game import reference_moves
 from sage_bench.datasets.worlds.ladder.instances import Instance
 from sage_bench.errors import UserError
@@ -80,6 +84,15 @@ def test_a_dry_run_lists_every_level_up_to_the_cap(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_planning_a_climb_draws_no_high_level_until_its_bound_is_asked_for(monkeypatch):
+    drawn, world = set(), Instance.world
+    monkeypatch.setattr(Instance, "world", lambda self: drawn.add(self.level) or world(self))
+    changes = {"family": "rota", "instances": 2, "climb_to": 12}
+    plan = plan_runs(load_experiment("ladder", [model_spec("mockllm/a")], changes))
+    assert [job.samples for job in plan.jobs] == [2] * 12 and drawn == {1}
+    assert plan.jobs[2].model_calls == 82
+
+
 def test_the_bundled_climb_passes_the_published_levels_and_diagnose_has_every_assist():
     assert [run.args["level"] for run in load_experiment("ladder")] == sorted([*range(1, 9)] * 5)
     runs = load_experiment("diagnose", changes={"task": "ladder", "seed": 3})
@@ -103,3 +116,14 @@ def test_the_bundled_climb_passes_the_published_levels_and_diagnose_has_every_as
 def test_a_wrong_setting_is_refused(experiment, changes, says):
     with pytest.raises(UserError, match=says):
         load_experiment(experiment, changes=changes)
+
+
+def test_the_height_says_how_many_failures_were_cut_off(tmp_path):
+    endings = [ModelOutput.from_content("mockllm/model", "So", end) for end in ("max_tokens", "stop")]
+    for ending in endings:
+        ending.usage = ModelUsage()
+    model = get_model("mockllm/model", custom_outputs=endings)
+    eval(ladder("policy", 1, 2), model, log_dir=str(tmp_path), display="none")
+    ((setting, curves),) = find_curves(load_study(tmp_path).results)
+    note = height_table(setting, curves).note
+    assert "1 of 2 failed instances had a reply cut off" in note and "context" not in note

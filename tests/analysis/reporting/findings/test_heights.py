@@ -44,6 +44,16 @@ def test_a_family_that_fell_still_weighs_on_the_mean_and_one_cut_short_ends_it()
     assert height([family(1), family(1, start=2)]) is None
 
 
+def test_a_family_that_errors_stopped_at_a_doubtful_level_has_not_fallen():
+    for stopped in (family(1, 0.5), family(1) | {2: Tally(0, 1)}):
+        assert list(height([family(1, 1, 1, 1), stopped]).curve) == [1, 2]
+
+
+def test_the_interval_spans_the_levels_that_were_skipped():
+    found = height([family(1, 1, 1, size=800) | family(0, size=800, start=7)])
+    assert (found.told(found.value), found.interval) == ("5.0", "[3.5, 6.5]")
+
+
 def test_one_doubtful_level_is_no_fall():
     assert has_fallen(family(1, 0)) and has_fallen(family(1, 0.5, 0.25))
     assert not any(map(has_fallen, [family(1, 0.25), family(0.25, 0.75), family(1, 0, size=2)]))
