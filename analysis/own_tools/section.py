@@ -192,9 +192,9 @@ def _uncovered(comparison: Comparison, tools: Outlines) -> Table:
     rows = []
     for server, ids in sorted(grouped(tools, partial(_server, tools)).items()):
         if left := [tool_id for tool_id in ids if tool_id not in covered]:
-            starts = range(0, len(left), _NAMES_PER_ROW)  # A row of a LaTeX table cannot span pages.
-            count = Cell(f"{len(left):,} of {len(ids):,}")
-            rows += [[Cell(server), count, Cell(", ".join(left[at : at + _NAMES_PER_ROW]))] for at in starts]
+            for at in range(0, len(left), _NAMES_PER_ROW):  # A row of a LaTeX table cannot span pages.
+                labels = ("", "") if at else (server, f"{len(left):,} of {len(ids):,}")
+                rows.append([*map(Cell, labels), Cell(", ".join(left[at : at + _NAMES_PER_ROW]))])
     title = f"{comparison.title}: tools that no request covers ({len(tools.keys() - covered):,})"
     note = f"None is gold in the {fullest.scored:,} scored requests, so no score says whether it is found."
     header = ["Server", "Not covered", "Tools"]
