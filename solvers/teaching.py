@@ -86,7 +86,7 @@ async def teach(
     planned: Sequence[Assignment], model: Model, count: int, keep: Callable[[Examples], None]
 ) -> None:
     """`keep` gets each reply's examples as it arrives. After a provider's error, no further call starts."""
-    waiting, errors = iter(planned), []
+    waiting, errors = iter(planned), list[Exception]()
 
     async def work() -> None:
         while not errors and (assignment := next(waiting, None)):

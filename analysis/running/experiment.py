@@ -113,7 +113,7 @@ def _changes_for(task: str, changes: Mapping[str, Any]) -> dict[str, Any] | None
     """`method=bm25` picks the tasks that have that method. None for any other task."""
     if "method" not in changes or task in _axis(changes.get("task")):
         return dict(changes)
-    known = ["all", "baselines", *METHODS[cast(Challenge, task)]] if task in METHODS else []
+    known = ["all", "baselines", *METHODS[task]] if task in METHODS else []
     methods = [name for name in _axis(changes["method"]) if name in known]
     return {**changes, "method": methods} if methods else None
 

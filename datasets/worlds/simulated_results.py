@@ -60,7 +60,7 @@ def _bounded(output: Parameter, values: Values) -> Parameter:
         return output
     limits = limits_of(output.metadata)
     for keyword, mark, tighter in (("minimum", "at_least", max), ("maximum", "at_most", min)):
-        bound = values.get(str(output.metadata.get(mark, f"{keyword[:3]}_{output.name}")))
+        bound: Any = values.get(str(output.metadata.get(mark, f"{keyword[:3]}_{output.name}")))
         if _is_number(bound):
             limits[keyword] = tighter(bound, limits.get(keyword, bound))
     return output.model_copy(update={"metadata": limits})

@@ -110,7 +110,7 @@ def _call(entry: Any) -> Call:
     inner = entry.get("function") or entry.get("custom") or entry if isinstance(entry, dict) else None
     if not isinstance(inner, dict) or not isinstance(inner.get("name"), str) or not inner["name"]:
         raise FieldError("name", "a call needs a tool's name.")
-    arguments = next((inner[key] for key in ("arguments", "input", "args") if inner.get(key)), {})
+    arguments: Any = next((inner[key] for key in ("arguments", "input", "args") if inner.get(key)), {})
     if isinstance(arguments, str):
         with suppress(ValueError, RecursionError):
             parsed = json.loads(arguments)
