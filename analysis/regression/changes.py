@@ -123,11 +123,12 @@ def _change(before: Result, after: Result, rules: Rules) -> Change:
     if metric not in metrics:
         raise unknown_choice(f"metric for {after.task},", metric, metrics)
     samples = pair_samples(before, after)
-    if samples.only_before and after.total < (after.log.eval.dataset.samples or 0):
-        raise UserError(
-            f"AFTER is incomplete: {name} ran {after.total:,} of its {after.log.eval.dataset.samples:,} "
-            f"samples, and lacks {len(samples.only_before):,} that BEFORE has. Give both the same --limit."
-        )
+    for side, run, lacks in (("AFTER", after, samples.only_before), ("BEFORE", before, samples.only_after)):
+        if lacks and run.total < (held := run.log.eval.dataset.samples or 0):
+            raise UserError(
+                f"{side} is incomplete: {run_name(run)} ran {run.total:,} of its {held:,} samples, "
+                f"and lacks {len(lacks):,} that the other run has. Give both the same --limit."
+            )
     if samples.relabelled and rules.relabelled == "refuse":
         listing = "".join(
             f"\n  {new.request!r:.100}: {old.target:.100} became {new.target:.100}"

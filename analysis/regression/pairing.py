@@ -21,6 +21,8 @@ def run_name(run: Result) -> str:
 
 def read_runs(path: Path) -> list[Result]:
     """A log that cannot be used may be the very run in question, so none is passed over."""
+    if not path.exists():
+        raise UserError(f"{path} does not exist.")
     try:
         if not path.is_dir():
             return [read_log(path)]

@@ -51,7 +51,15 @@ def markdown(check: Check, most_flips: int) -> str:
             text += "\nThe rest does not fit a comment. The command's output has it.\n"
             break
         text += f"\n{more}"
-    # In a comment, an @name in a request would notify that person.
+    return _without_mentions(text)
+
+
+def refusal_markdown(reason: str) -> str:
+    return _without_mentions(f"## Not compared\n\n{markdown_text(reason)}\n")
+
+
+def _without_mentions(text: str) -> str:
+    """In a comment, an @name in a request would notify that person."""
     return text.replace("@", "@&#8203;")
 
 
@@ -98,6 +106,9 @@ def _remarks(check: Check, change: Change) -> Iterator[str]:
         yield f"The gold differs on {len(samples.relabelled):,} requests. {fate}."
     if len(versions := dict.fromkeys(r.log.eval.task_version for r in (change.before, change.after))) > 1:
         yield f"The task's version went from {' to '.join(map(str, versions))}, which alone can move a score."
+    for side, run in (("BEFORE", change.before), ("AFTER", change.after)):
+        if learnt := sum(map(bool, run.values("train_overlap").values())):
+            yield f"{side} has learnt from {learnt:,} of its requests, which flatters its score."
     if not change.faults:
         yield _power(check, change)
 

@@ -91,3 +91,11 @@ def test_another_catalogues_file_is_not_overwritten(teach, out):
     result, requests = teach()
     assert "another catalogue" in result.output
     assert (requests, out.read_text()) == ([], '{"other_tool": ["costly"]}')
+
+
+@pytest.mark.parametrize("name", ["requests.csv", "other.csv"])
+def test_no_example_repeats_a_test_set_that_came_first(teach, out, tmp_path, name):
+    (tmp_path / name).write_text("instruction,tools\nI need tide_get please,tide_get\nHello,a_removed_tool\n")
+    result, _ = teach(*["--requests", str(tmp_path / name)] * (name != "requests.csv"))
+    assert json.loads(out.read_text())["tide_get"] == ["tide_get now"]
+    assert result.exit_code == 0 and "Skipped 1 examples" in result.output

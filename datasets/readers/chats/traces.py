@@ -9,6 +9,7 @@ from typing import Any
 
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.readers.chats.messages import Message, is_message, read_message
+from sage_bench.datasets.readers.fields import Fields
 from sage_bench.datasets.readers.files import read_text
 from sage_bench.datasets.readers.formats.json_text import json_rows
 from sage_bench.datasets.readers.rows import FieldError
@@ -22,6 +23,7 @@ OBSERVED = "observed"
 
 _REPEATED = "copies of a request that was logged before, after the same turns"
 _ONE_VALUE_ON_MANY_LINES = re.compile(r"\s*[\[{][ \t]*\n")
+_CHAT_IDS = Fields(["conversation_id", "session_id", "thread_id", "chat_id"])
 _LINE_SUFFIXES = (".jsonl", ".ndjson", ".log")
 
 
@@ -117,19 +119,17 @@ def _is_request(message: Message) -> bool:
 
 
 def _conversations(path: Path, found: Observations) -> Iterator[tuple[str, list[Any]]]:
-    """Rows that are single messages make one conversation between them."""
-    loose: list[tuple[str, Any]] = []
+    """Rows that are single messages make one conversation between them, or one for each id that they give."""
+    loose: dict[str, tuple[str, list[Any]]] = {}
     for place, value in _values(path, found):
-        if is_message(value):
-            loose.append((place, value))
-        elif isinstance(value, dict) and is_message(value.get("message")):
-            loose.append((place, value["message"]))
+        if isinstance(value, dict) and (is_message(value) or is_message(value.get("message"))):
+            chat = repr([value[key] for key in sorted(value) if _CHAT_IDS.name_of(key)])
+            loose.setdefault(chat, (place, []))[1].append(value if is_message(value) else value["message"])
         elif entries := _messages_in(value):
             yield place, entries
         else:
             found.skip("entries that hold no conversation", place)
-    if loose:
-        yield loose[0][0], [entry for _, entry in loose]
+    yield from loose.values()
 
 
 def _values(path: Path, found: Observations) -> Iterator[tuple[str, Any]]:

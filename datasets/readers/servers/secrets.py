@@ -11,11 +11,16 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 HIDDEN = "[hidden]"
 
-_SECRET_NAME = re.compile(r"token|secret|key|pass|pwd|auth|credential|cookie|session|(?:\b|_)pat\b", re.I)
+_SECRET_NAME = re.compile(
+    r"token|secret|key|pass|pwd|auth|credential|cookie|session|mnemonic|phrase|(?:\b|_)(?:pat|pw|pin)\b", re.I
+)
 # Words, numbers and lists of them, such as `info`, `8080`, `read-only` or `Europe/Oslo`.
 _SETTING = re.compile(r"[\d.]{1,7}|[A-Za-z-]{1,11}|[A-Za-z]{1,15}(?:[_,/. ][A-Za-z]{1,15})*|v\d{1,2}")
 _NAMED = re.compile(r"(-{0,2}[A-Za-z][\w.-]*)(?:=|:(?!//)\s*)(.+)", re.DOTALL)
 _FLAG = re.compile(r"--?[A-Za-z][A-Za-z-]*")
+# Connection strings are often no valid URLs: a password holds `#`, or settings follow a `;`.
+_LOGIN = re.compile(r"://([^/:@\s]*):(\S+)@")
+_PAIR = re.compile(r"[?&;#]([^=?&;#]+)=([^&;#]*)")
 _SHORTEST_INSIDE_WORDS = 8
 
 
@@ -44,6 +49,11 @@ class Secrets:
             self._forms |= {text, quote(text, safe=""), json.dumps(text)[1:-1], repr(text)[1:-1]}
 
     def add_url(self, url: str) -> None:
+        for user, password in _LOGIN.findall(url):
+            self.add("", user)  # Some services take the token here, beside a fixed password.
+            self.add_certain(password)
+        for name, value in _PAIR.findall(url):
+            self.add(name, value)
         with suppress(ValueError):
             parts = urlsplit(url)
             if login := parts.password or parts.username:

@@ -25,6 +25,7 @@ CATALOG_NAMES = ("tools.jsonl", "tools.json", "tool_catalog.jsonl", "tools")
 
 _HOLDERS = ("tools", "functions", "result")
 _CURSORS = ("nextCursor", "next_cursor")
+_SERVER_KEYS = ({"mcpServers"}, {"command", "args"}, {"command", "env"}, {"url", "headers"})
 _NO_CATALOG = "expected tools in JSON, JSON Lines, YAML or CSV, or an OpenAPI or Swagger document."
 _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 
@@ -185,5 +186,15 @@ def _name_of(entry: dict[str, Any]) -> str:
 
 def _read(row: Row, entry: dict[str, Any]) -> tuple[Row, Tool]:
     name = _name_of(entry)
+    if _describes_server(row.value):
+        problem = "this describes a server, and may hold its keys. For `sage-bench tools import`, write it as"
+        raise row.error(FieldError("", f'{problem} JSON: {{"mcpServers": {{"NAME": {{...}}}}}}.'))
     with row.blamed(f"tool {name!r}" if name else ""):
         return row, read_listed_tool(entry)
+
+
+def _describes_server(entry: dict[str, Any]) -> bool:
+    """Read as a tool, its unknown fields would be kept, and so its secrets."""
+    if any(TOOL_FIELDS.name_of(key) in ("tool_id", "inputs") for key in unwrapped(entry)):
+        return False
+    return any(entry.keys() >= keys for keys in _SERVER_KEYS)

@@ -7,7 +7,7 @@ import click
 
 from sage_bench.errors import UserError
 
-_LOGS = click.Path(exists=True, path_type=Path)
+_LOGS = click.Path(path_type=Path)
 
 
 class _BadInput(click.ClickException):
@@ -48,14 +48,13 @@ def compare(before: Path, after: Path, markdown: Path | None, flips: int, **rule
     """
     from sage_bench.analysis.regression import summary
     from sage_bench.analysis.regression.changes import Rules, check_logs
-    from sage_bench.analysis.reporting.formats.plain import markdown_text
     from sage_bench.analysis.terminal import show_parts
 
     try:
         check = check_logs(before, after, Rules(**rules))
     except UserError as error:
         # An earlier verdict must not stay behind, to be posted as this one's.
-        _write(markdown, f"## Not compared\n\n{markdown_text(str(error))}\n")
+        _write(markdown, summary.refusal_markdown(str(error)))
         raise _BadInput(str(error)) from error
     show_parts([*summary.parts(check, flips), summary.verdict(check)])
     if markdown:

@@ -55,6 +55,7 @@ def logs(tmp_path_factory):
     make("worse", wrong=[*(f"Request {n}" for n in range(9)), HOSTILE])
     make("dented", wrong=["Request 0", "Request 1", HOSTILE])
     make("relabelled", [asked(0, "glaze"), *ROWS[1:]], ["Request 8"])
+    make("renamed", [{"instruction": HOSTILE, "tools": ["glaze"]}])
     make("crashed", crashes="Request 8")
     make("limited", limit=4)
     return root
@@ -102,9 +103,10 @@ def test_changed_labels_need_a_decision(compare):
     assert "0 0 11 holds" in compare("base", "relabelled", "--relabelled", "skip", status=0)
 
 
-@pytest.mark.parametrize("sides", [("base", "crashed"), ("crashed", "base"), ("base", "limited")])
-def test_an_incomplete_run_never_passes(compare, sides):
-    assert "is incomplete" in compare(*sides, status=2)
+@pytest.mark.parametrize("partial", ["crashed", "limited"])
+def test_an_incomplete_run_never_passes(compare, partial):
+    assert "AFTER is incomplete" in compare("base", partial, status=2)
+    assert "BEFORE is incomplete" in compare(partial, "base", status=2)
 
 
 @pytest.mark.parametrize(
@@ -155,3 +157,19 @@ def test_markdown_keeps_requests_as_text_and_no_old_verdict(compare, tmp_path):
     assert r"Ask @&#8203;everyone \| \<img src=x\>" in text
     compare("base", "crashed", "--markdown", out, status=2)
     assert out.read_text("utf-8").startswith("## Not compared")
+
+
+def test_a_refusal_in_markdown_notifies_nobody_and_follows_a_missing_run(compare, tmp_path):
+    out = tmp_path / "comment.md"
+    compare("base", "renamed", "--markdown", out, status=2)
+    assert "@&#8203;everyone" in out.read_text("utf-8")
+    compare("base", "nowhere", "--markdown", out, status=2)
+    assert "nowhere does not exist" in out.read_text("utf-8")
+
+
+def test_a_run_that_learnt_from_its_requests_is_named(compare, logs):
+    files = str(logs / "base.jsonl"), str(logs / "base-tools.jsonl")
+    task = tool_selection("bm25", *files, options={"examples": {"kiln": ["request 8"]}})
+    eval(task, model="none", log_dir=str(logs / "taught"), log_realtime=False)
+    said = compare("base", "taught", status=0)
+    assert "AFTER has learnt from 1 of its requests" in said and "BEFORE has learnt" not in said

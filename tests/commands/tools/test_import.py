@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from sage_bench.datasets.catalog import load_catalog
+from sage_bench.datasets.readers.servers.secrets import Secrets
 from sage_bench.errors import UserError
 from support import mcp_server
 from support.mcp_server import NAMES, serving
@@ -204,3 +205,53 @@ def test_every_real_list_merges_and_reads_back(tools, catalogs):
     swagger, converted = (catalog[f"slack_{form}__chat_postMessage"] for form in ("swagger2", "openapi3"))
     assert "token" not in [parameter.name for parameter in swagger.inputs]
     assert swagger.description == converted.description
+
+
+SERVER = {"command": "npx", "args": ["-y", "quay"], "env": {"KEY": "zq1"}}
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"name": "Mine", "mcpServers": [{"name": "quay", **SERVER}]},
+        {"name": "quay", **SERVER},
+        {"quay": {"description": "The quay", **SERVER}},
+        [{"name": "quay", "command": "quay", "args": ["--key", "zq1"]}],
+        [{"name": "quay", "url": "http://127.0.0.1/mcp", "headers": {"Authorization": "zq1"}}],
+    ],
+)
+def test_a_config_in_another_form_is_not_saved_as_a_tool(tools, save, config):
+    said = tools("import", save("config.json", config), "--out", OUT, status=1)
+    assert "describes a server" in said and "zq1" not in said and not OUT.exists()
+
+
+def test_a_tool_may_say_how_it_is_run(tools, save):
+    tool = {"name": "x", "command": "x", "args": ["-v"], "inputSchema": {"type": "object"}}
+    assert "Wrote 1 tools" in tools("import", save("a.json", [tool]), "--out", OUT)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("REMOTE", "https://zq0192837465:x-oauth-basic@127.0.0.1/app"),
+        ("DATABASE", "postgres://ann:one#zq@db/app"),
+        ("DATABASE", "postgres://ann:one?zq@db/app"),
+        ("DATABASE", "sqlserver://db:1433;user=ann;password=zq1"),
+        ("ADDRESS", "https://127.0.0.1/?key=zq+one/two=="),
+        ("ADDRESS", "https://127.0.0.1/#access_token=zq1"),
+        ("MNEMONIC", "zq horse battery staple"),
+        ("DB_PW", "zqword"),
+    ],
+)
+def test_a_secret_is_found_wherever_a_value_holds_it(name, value):
+    secrets = Secrets()
+    secrets.add(name, value)
+    said = secrets.hidden_in(f"For ann, the app cannot use {value}.")
+    assert "zq" not in said and said.startswith("For ann, the app cannot use")
+
+
+def test_a_server_that_lost_every_tool_does_not_empty_the_snapshot(imported):
+    imported({"a": harbour(), "b": harbour()})
+    whole, servers = OUT.read_bytes(), {"a": harbour(), "b": harbour("toolless")}
+    assert "b lists no tools" in imported(servers, status=1) and OUT.read_bytes() == whole
+    imported(servers, "--skip-server", "b")

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from sage_bench.datasets.bundled import bundled_catalog, bundled_examples
 from sage_bench.datasets.catalog import load_catalog
+from sage_bench.datasets.readers.files import write_jsonl
 from sage_bench.datasets.readers.samples import load_samples
 from support.provider_server import ProviderServer
 
@@ -191,3 +193,22 @@ def test_what_gives_no_request_is_an_error(make, save):
     assert "holds no request" in make("--traces", "tools.json", "--out", "r.csv", status=1)
     assert "No request is left" in make("--traces", save("a.json", [ASKED]), "--out", "r.csv", status=1)
     assert not Path("r.csv").exists()
+
+
+@pytest.mark.parametrize("key", ["conversation_id", "sessionId", "thread_id"])
+def test_a_log_of_single_messages_keeps_its_conversations_apart(make, save, key):
+    rows = [(1, ASKED), (2, user("Get me to Mull")), (1, CHAT_CALL), (2, calling("ferry_book"))]
+    log = save("log.jsonl", "\n".join(json.dumps({key: chat, **message}) for chat, message in rows))
+    make("--traces", log, "--out", "r.jsonl")
+    found = [(record.instruction, record.gold_tools, record.history) for record in loaded("r.jsonl")]
+    assert found == [("Tide at Oban?", ["tide.get"], []), ("Get me to Mull", ["ferry_book"], [])]
+
+
+def test_the_bundled_examples_count_where_the_router_would_take_them(tools, save):
+    tool = bundled_catalog().tools[0]
+    write_jsonl(Path("tools.jsonl"), [tool])
+    asked = [bundled_examples()[tool.tool_id][0], "Something else entirely"]
+    own = save("own.json", [{"instruction": text, "tools": [tool.tool_id]} for text in asked])
+    assert "Skipped 1 requests that repeat" in tools(
+        "requests", "tools.jsonl", "--add", own, "--out", "r.csv"
+    )

@@ -9,7 +9,13 @@ from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.readers.files import replacing, write_jsonl
 from sage_bench.datasets.readers.servers.configs import Server, ServerEntry, read_config, server_at
 from sage_bench.datasets.readers.tool_lists.catalogs import list_files, read_tools
-from sage_bench.datasets.readers.tool_lists.merging import ORIGINAL_ID, ServerTools, merged, server_names
+from sage_bench.datasets.readers.tool_lists.merging import (
+    ORIGINAL_ID,
+    ServerTools,
+    merged,
+    server_names,
+    server_of,
+)
 from sage_bench.datasets.readers.tool_lists.trimming import filtered, without_inputs
 from sage_bench.errors import UserError, unknown_choice
 
@@ -70,7 +76,15 @@ def import_tools(
         raise UserError(f"No tool is left, so {out} was not written.")
     if not prefix_all and (renamed := [tool.tool_id for tool in catalog if ORIGINAL_ID in tool.metadata]):
         click.echo(f"Prefixed with their server, since their names clash: {_some(renamed)}")
-    changes = _changes(out, catalog)
+    earlier = _snapshot(out)
+    if emptied := sorted(
+        {each.name for each in found if not each.tools} & set(map(server_of, earlier or ()))
+    ):
+        raise UserError(
+            f"{emptied[0]} lists no tools, though {out} has tools from it, so nothing was written. "
+            "To go on without it, add --skip-server NAME."
+        )
+    changes = _changes(earlier, catalog) if earlier else []
     with replacing(out) as draft:
         write_jsonl(draft, catalog)
     click.echo("\n".join([f"Wrote {len(catalog):,} tools to {out}", *changes]))
@@ -133,13 +147,16 @@ def _live(servers: Sequence[Server], timeout: float, out: Path) -> list[ServerTo
     return [ServerTools(each.server.name, f"the server {each.server.name}", each.tools) for each in listings]
 
 
-def _changes(out: Path, catalog: Catalog) -> list[str]:
+def _snapshot(out: Path) -> Catalog | None:
     if not out.exists() or not out.stat().st_size:
-        return []
+        return None
     try:
-        before = Catalog(read_tools(out))
+        return Catalog(read_tools(out))
     except UserError as error:
         raise UserError(f"{out} is in the way, and is no snapshot. Remove it. ({error})") from None
+
+
+def _changes(before: Catalog, catalog: Catalog) -> list[str]:
     changes = {
         "added": [tool_id for tool_id in catalog.ids if tool_id not in before],
         "removed": [tool_id for tool_id in before.ids if tool_id not in catalog],

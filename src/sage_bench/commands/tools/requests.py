@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sage_bench.commands.run import model_argument
-from sage_bench.datasets.catalog import Catalog, catalog_paths, load_catalog
+from sage_bench.commands.tools.nearby import files_nearby
+from sage_bench.datasets.bundled import bundled_examples_for
+from sage_bench.datasets.catalog import Catalog, load_catalog
 from sage_bench.datasets.readers.chats.traces import read_traces
 from sage_bench.datasets.readers.examples import load_examples
 from sage_bench.datasets.readers.samples import load_samples
@@ -77,7 +79,7 @@ def requests(
     if taken and not (overwrite or dry_run):
         raise UserError(f"{taken[0]} exists, and may hold your corrections. To replace it, add --overwrite.")
     tools = load_catalog(catalog)
-    taught = _examples(examples or _usual_examples(catalog, out), tools)
+    taught = _examples(examples or files_nearby([_USUAL_EXAMPLES], catalog, out), tools)
     given = [record for path in added for record in load_samples(path, "tool_selection", tools)]
     records = [*(r for r in given if isinstance(r, SelectionRecord)), *_observed(traces, tools)]
     skipped, written = Counter[str](), None
@@ -121,15 +123,11 @@ def requests(
         raise UserError(f"No request is left, so {out} was not written.")
 
 
-def _usual_examples(catalog: str, out: Path) -> list[Path]:
-    folders = (Path(), out.parent, *(path.parent for path in catalog_paths(catalog)))
-    return list({path.resolve(): path for f in folders if (path := f / _USUAL_EXAMPLES).is_file()}.values())
-
-
 def _examples(paths: Sequence[Path], catalog: Catalog) -> list[str]:
     texts = [
         example.instruction for tool in catalog for example in tool.invoke_examples if example.instruction
     ]
+    texts += [text for some in bundled_examples_for(catalog).values() for text in some]
     for path in paths:
         held = [text for some in load_examples(path).values() for text in some]
         click.echo(f"Keeping clear of the {len(held):,} examples in {path}")

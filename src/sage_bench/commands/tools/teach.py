@@ -1,22 +1,31 @@
 """`sage-bench tools teach`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from sage_bench.commands.run import model_argument
+from sage_bench.commands.tools.nearby import files_nearby
 from sage_bench.errors import UserError
 
 _POSITIVE = click.IntRange(min=1)
 _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_REQUEST = 16
+_USUAL_REQUESTS = ("requests.csv", "requests.jsonl")
 
 
 @click.command()
 @click.argument("catalog")
 @click.option("--model", required=True, metavar="M", help="The Inspect model that writes.")
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A JSON file.")
+@click.option(
+    "--requests",
+    multiple=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help=f"A test set, to keep out. Default: {' or '.join(_USUAL_REQUESTS)} here or beside CATALOG or --out.",
+)
 @click.option("--per-tool", type=_POSITIVE, default=6, show_default=True, help="Requests for each tool.")
 @click.option("--tools-per-call", type=_POSITIVE, default=6, show_default=True)
 @click.option("--dry-run", is_flag=True, help="State the cost, and stop.")
@@ -29,6 +38,7 @@ def teach(
     catalog: str,
     model: str,
     out: Path,
+    requests: tuple[Path, ...],
     per_tool: int,
     tools_per_call: int,
     dry_run: bool,
@@ -45,6 +55,7 @@ def teach(
     from rich.console import Console
     from rich.progress import Progress
 
+    from sage_bench.analysis.own_tools.request_files import overlapping
     from sage_bench.datasets.catalog import load_catalog
     from sage_bench.solvers import teaching
     from sage_bench.solvers.models.workarounds.loading import load_model
@@ -62,6 +73,7 @@ def teach(
     )
     if file.gone:
         click.echo(f"The catalogue no longer has these, so their examples go: {', '.join(file.gone)}.")
+    tested, skipped = _tested(requests or files_nearby(_USUAL_REQUESTS, catalog, out)), set[str]()
     if dry_run:
         return
     writer = load_model(model, GenerateConfig(**generation), **args) if calls else None
@@ -71,13 +83,28 @@ def teach(
             bar = progress.add_task("Writing", total=len(calls))
 
             def keep(examples: dict[str, list[str]]) -> None:
-                file.save(examples)
+                skipped.update(overlapping([text for some in examples.values() for text in some], tested))
+                clear = {i: [text for text in some if text not in skipped] for i, some in examples.items()}
+                file.save({i: some for i, some in clear.items() if some})
                 progress.advance(bar)
 
             anyio.run(teaching.teach, calls, writer, per_tool, keep)
+    if skipped:
+        click.echo(f"Skipped {len(skipped):,} examples that repeat a test request")
     if left := file.wanting:
         raise UserError(
             f"The replies held no readable examples for {len(left):,} tools, such as {left[0]!r}. The same "
             "command asks for those alone; a lower --tools-per-call or a higher --max-tokens may help."
         )
     click.echo(f"{out} has examples for all {len(tools):,} tools.")
+
+
+def _tested(paths: Sequence[Path]) -> list[str]:
+    from sage_bench.datasets.readers.samples import load_samples
+
+    texts = []
+    for path in paths:
+        held = [record.instruction for record in load_samples(path, "tool_selection")]
+        click.echo(f"Keeping clear of the {len(held):,} requests in {path}")
+        texts += held
+    return texts
