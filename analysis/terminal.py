@@ -54,9 +54,9 @@ def show_parts(parts: Iterable[document.Table | str]) -> None:
 
 def show_plan(plan: Plan) -> None:
     console, jobs = _console(), plan.jobs
-    rows = [(str(job.run), f"{job.samples:,}", f"{job.model_calls:,}") for job in jobs]
+    rows = [(str(job.run), f"{job.samples:,}", f"{job.most_calls:,}") for job in jobs]
     console.print(_table(("Run", "Samples", "Model calls, at most"), rows))
-    samples, calls = sum(job.samples for job in jobs), sum(job.model_calls for job in jobs)
+    samples, calls = sum(job.samples for job in jobs), sum(job.most_calls for job in jobs)
     totals = f"{len(jobs):,} runs, {samples:,} samples, at most {calls:,} model calls."
     if any(job.run.climbs for job in jobs):
         totals += " That is for a model that never falls: a climb stops each family where it does."

@@ -34,18 +34,18 @@ from sage_bench.tasks.declared import DECLARED, task_function, task_module
 
 @dataclass(frozen=True)
 class CheckedRun:
-    """`known_calls` is None for a level of a climb, which is drawn only when it is needed."""
+    """`model_calls` is None for a level of a climb, which is drawn only when it is needed."""
 
     run: Run
     samples: int
-    known_calls: int | None
+    model_calls: int | None
 
     @cached_property
-    def model_calls(self) -> int:
+    def most_calls(self) -> int:
         """The most that all its samples can make."""
-        if self.known_calls is None:
+        if self.model_calls is None:
             return max_model_calls(self.run, build_task(self.run), self.samples)
-        return self.known_calls
+        return self.model_calls
 
 
 @dataclass

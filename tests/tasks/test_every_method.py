@@ -15,7 +15,7 @@ from sage_bench.tasks.declared import MODEL_HEADLINES
 from sage_bench.tasks.planning import planning
 from sage_bench.tasks.timing import timing
 from sage_bench.tasks.tool_selection import tool_selection
-from support.models import answering, results, run, saying, scores
+from support.models import answering, results, run, saying, scores, scripted
 from support.oracle import oracle, shown_tools
 from support.toolace import write_toolace
 
@@ -78,7 +78,11 @@ def test_every_method_runs_on_every_source(sliced, challenge, name):
 def test_every_selection_method_ranks_all_of_a_small_pool_and_nothing_else(sliced, candidates):
     source = sliced("tool_selection", "sage")
     records = load_corpus("tool_selection", source).records
-    everything_shown = answering(lambda prompt: ["not_offered", *shown_tools(prompt)])
+    everything_shown = scripted(
+        lambda messages, tools: (
+            [(tools[0].name, {})] if tools else json.dumps(["not_offered", *shown_tools(messages[-1].text)])
+        )
+    )
     pools = {record.sample_id: set() for record in records}
     for method in METHODS["tool_selection"]:
         task = tool_selection(method=method, source=source, split="all", candidates=candidates, top_k=20)

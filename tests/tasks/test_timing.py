@@ -49,12 +49,12 @@ def test_a_call_recovered_from_text_is_recorded(source):
     assert (result.value["accuracy"], result.metadata["notes"]) == (1, ["call_recovered_from_text"])
 
 
-def test_native_offers_ten_tools_to_either_class():
+@pytest.mark.parametrize(("options", "size"), [({}, 12), ({"retriever": "bm25"}, 10)])
+def test_native_offers_as_many_tools_to_either_class(options, size):
     offered = []
-    log = run(
-        timing("native", split="dev"), scripted(lambda _, tools: offered.append(len(tools)) or "ok"), limit=8
-    )
-    assert offered == [10] * 8
+    model = scripted(lambda _, tools: offered.append(len(tools)) or "ok")
+    log = run(timing("native", split="dev", options=options), model, limit=8)
+    assert offered == [size] * 8
     assert {sample.target for sample in log.samples} == {"true", "false"}
 
 

@@ -90,7 +90,7 @@ def test_planning_a_climb_draws_no_high_level_until_its_bound_is_asked_for(monke
     changes = {"family": "rota", "instances": 2, "climb_to": 12}
     plan = plan_runs(load_experiment("ladder", [model_spec("mockllm/a")], changes))
     assert [job.samples for job in plan.jobs] == [2] * 12 and drawn == {1}
-    assert plan.jobs[2].model_calls == 82
+    assert plan.jobs[2].most_calls == 82
 
 
 def test_the_bundled_climb_passes_the_published_levels_and_diagnose_has_every_assist():
