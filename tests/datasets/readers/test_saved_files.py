@@ -203,7 +203,7 @@ def test_openapi_at_depth_beside_a_reference_and_by_other_methods(write):
     ("name", "content", "message"),
     [
         ("s.xlsx", b"PK\x03\x04\xff", "this is a workbook. Save its sheet as CSV"),
-        ("s.csv.gz", gzip.compress(b"query,tools"), "compressed file. Unpack it"),
+        ("s.csv.gz", gzip.compress(b"query,tools", mtime=0), "compressed file. Unpack it"),
         (
             "s.csv",
             "My set\nquery;label\nGo;a",
