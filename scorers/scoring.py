@@ -56,24 +56,32 @@ class AnswerKey:
     ) -> Score:
         sheet = sheet or self.sheet(state)
         log_gold(sheet.model_dump(mode="json", exclude_defaults=True))
-        record = sheet.record
-        flags = {name: float(getattr(trace, name)) for name in ("unparsed", "truncated", "train_overlap")}
-        remarks = [name for name, raised in flags.items() if raised] + trace.notes
-        metadata = {
-            "cause": verdict.cause,
-            "confused": verdict.confused,
-            "category": record.category,
-            "tags": record.tags,
+        facts = {
+            "category": sheet.record.category,
+            "tags": sheet.record.tags,
             "data_version": sheet.data_version,
-            **trace.model_dump(include={"model_calls", "tokens", "notes", "decoding"}),
-            **details,
         }
-        return Score(
-            value=verdict.values | flags,
-            answer=json.dumps(answer, ensure_ascii=False),
-            explanation=verdict.explanation + (f"\n\nNotes: {', '.join(remarks)}." if remarks else ""),
-            metadata={name: value for name, value in metadata.items() if value},
-        )
+        return as_score(verdict, answer, trace, ("unparsed", "truncated", "train_overlap"), facts | details)
+
+
+def as_score(
+    verdict: Verdict, answer: Answer, trace: Trace, flagged: Iterable[str], facts: Mapping[str, Any]
+) -> Score:
+    """`flagged` are the trace's flags that become scores. Empty `facts` are left out of the metadata."""
+    flags = {name: float(getattr(trace, name)) for name in flagged}
+    remarks = [name for name, raised in flags.items() if raised] + trace.notes
+    metadata = {
+        "cause": verdict.cause,
+        "confused": verdict.confused,
+        **trace.model_dump(include={"model_calls", "tokens", "notes", "decoding"}),
+        **facts,
+    }
+    return Score(
+        value=verdict.values | flags,
+        answer=json.dumps(answer, ensure_ascii=False),
+        explanation=verdict.explanation + (f"\n\nNotes: {', '.join(remarks)}." if remarks else ""),
+        metadata={name: value for name, value in metadata.items() if value},
+    )
 
 
 def trace_of(state: TaskState) -> Trace:

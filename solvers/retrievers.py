@@ -18,7 +18,7 @@ from sage_bench.errors import UserError
 from sage_bench.routing.embedding import EmbeddingIndex, tool_vectors
 from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
 from sage_bench.routing.hybrid import FusedIndex, reciprocal_ranks, standardised
-from sage_bench.routing.index import Index, ScoringIndex
+from sage_bench.routing.index import Index, ScoringIndex, positions_of
 from sage_bench.routing.keywords import LuceneIndex, OkapiIndex, OverlapIndex, TfidfIndex
 from sage_bench.routing.router.everyday import EverydayMap
 from sage_bench.routing.router.index import RouterIndex
@@ -69,7 +69,7 @@ class Teachable(Retriever):
     def examples_for(self, catalog: Catalog) -> Examples:
         """None stands for the bundled examples where they fit the catalogue, and true insists on them."""
         if isinstance(self.examples, dict):
-            _check_known(list(self.examples), catalog, "The option `examples`")
+            positions_of(catalog, self.examples, "The option `examples`")
             return self.examples
         if isinstance(self.examples, Path):
             return load_examples(self.examples, catalog)
@@ -190,8 +190,8 @@ class Router(Embedding):
         records = load_samples(self.train, "tool_selection", catalog)
         refuse_test_only(records, self.train)
         # A sample may define its own tools, and so pass the reader's check.
-        _check_known(
-            [tool_id for record in records for tool_id in record.gold_tools], catalog, str(self.train)
+        positions_of(
+            catalog, [tool_id for record in records for tool_id in record.gold_tools], str(self.train)
         )
         return records
 
@@ -200,11 +200,6 @@ class Router(Embedding):
         encoder = Encoder(self.model, self.query_prompt, self.passage_prompt)
         everyday = EverydayMap.shipped_for(catalog) if encoder.is_default else None
         return RouterIndex(CatalogSignals(catalog, encoder, examples, everyday), records)
-
-
-def _check_known(tool_ids: Sequence[str], catalog: Catalog, where: str) -> None:
-    if unknown := [tool_id for tool_id in tool_ids if tool_id not in catalog]:
-        raise UserError(f"{where} names the tool {unknown[0]!r}, which is not in the catalogue.")
 
 
 def remember_training(setup: Setup, model: str) -> None:

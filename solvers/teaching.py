@@ -13,6 +13,7 @@ from inspect_ai.model import Model
 
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.readers.examples import Examples, load_examples
+from sage_bench.datasets.readers.files import replacing
 from sage_bench.datasets.text import request_hash
 from sage_bench.datasets.tool import Tool
 from sage_bench.errors import UserError
@@ -126,11 +127,6 @@ def _version(tool: Tool, count: int) -> str:
 
 def _replace(path: Path, content: Examples) -> None:
     """A kill leaves the old file or the new one."""
-    draft = path.with_name(f"{path.name}.part")
     text = json.dumps(content, indent=2, ensure_ascii=False, sort_keys=True)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8", errors="replace")
-        draft.replace(path)
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}.") from None

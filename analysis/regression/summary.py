@@ -7,7 +7,7 @@ from statistics import fmean
 from sage_bench.analysis.regression.changes import Change, Check, ScoredPair
 from sage_bench.analysis.regression.pairing import run_name
 from sage_bench.analysis.regression.power import POWER
-from sage_bench.analysis.reporting.cells import clipped, gold_text, percent, points
+from sage_bench.analysis.reporting.cells import clipped, gold_text, p_text, percent, points
 from sage_bench.analysis.reporting.comparison import grouped
 from sage_bench.analysis.reporting.document import Cell, Table
 from sage_bench.analysis.reporting.formats.plain import markdown_text, table_markdown
@@ -83,7 +83,7 @@ def _overview(check: Check) -> Table:
                 Cell(percent(fmean(pair.old for pair in change.pairs))),
                 Cell(percent(fmean(pair.new for pair in change.pairs))),
                 Cell(value, f"[{low}, {high}]"),
-                Cell("<0.001" if change.p < 0.001 else f"{change.p:.3f}"),
+                Cell(p_text(change.p)),
                 *(Cell(f"{len(some):,}") for some in (change.lost, change.gained, change.pairs)),
                 Cell("worse" if change.faults else "holds", bold=bool(change.faults)),
             ]

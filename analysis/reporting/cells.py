@@ -68,3 +68,7 @@ def run_cells(result: Result, columns: Sequence[str]) -> list[Cell]:
     remarks = ["(chance)" * (result.method == "random"), INCOMPLETE * (not result.complete)]
     method = " ".join(filter(None, [result.method_label, *remarks]))
     return [Cell(method), Cell(result.model_label or MISSING)][: len(columns)]
+
+
+def p_text(p: float | None) -> str:
+    return MISSING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"

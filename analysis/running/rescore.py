@@ -1,6 +1,5 @@
 """Scoring finished logs again, by today's rules, with no model."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +13,7 @@ from inspect_ai.scorer import Score, Scorer
 from sage_bench import __version__
 from sage_bench.analysis.reporting.logs import log_files, task_of
 from sage_bench.datasets.prediction import TRACE_KEY
+from sage_bench.datasets.readers.files import replacing
 from sage_bench.errors import UserError
 from sage_bench.scorers.answer_sheet import GOLD_EVENT
 from sage_bench.scorers.scoring import STOPPED, was_stopped
@@ -63,10 +63,8 @@ def rescore(path: Path, out: Path, from_source: bool = False, **data: str | None
     log.samples = samples
     if log.results:
         log.results.total_samples = before.total_samples if before else len(samples)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    draft = out.with_name(f".{os.getpid()}{out.suffix}")
-    write_eval_log(log, draft)
-    draft.replace(out)
+    with replacing(out) as draft:
+        write_eval_log(log, draft)
     return log
 
 

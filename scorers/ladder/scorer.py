@@ -1,6 +1,5 @@
 """The Inspect scorer of the ladder."""
 
-import json
 import math
 from collections import defaultdict
 from statistics import fmean
@@ -14,7 +13,7 @@ from sage_bench.datasets.worlds.ladder.world import Cause
 from sage_bench.errors import UserError
 from sage_bench.scorers.ladder.verdicts import judge_game
 from sage_bench.scorers.own_agents import closing_reply, is_own_agent, logged_calls
-from sage_bench.scorers.scoring import mean_and_error, trace_of
+from sage_bench.scorers.scoring import as_score, mean_and_error, trace_of
 
 _BROKEN_DOWN = ("success", "partial", "harm", "cost_ratio", "tokens")
 
@@ -57,19 +56,9 @@ def ladder_scorer() -> Scorer:
         verdict = judge_game(
             instance, moves, calls, "context_full" if "context_full" in trace.notes else stop
         )
-        flags = {name: float(getattr(trace, name)) for name in ("unparsed", "truncated")}
-        remarks = [name for name, raised in flags.items() if raised] + trace.notes
-        metadata = {
-            "cause": verdict.cause,
-            "category": instance.family,
-            "tags": [f"level_{instance.level}"],
-            **trace.model_dump(include={"model_calls", "tokens", "notes", "decoding"}),
-        }
-        return Score(
-            value=verdict.values | flags | {"tokens": float(trace.tokens)},
-            answer=json.dumps([move.tool_id for move in moves if not isinstance(move, str)]),
-            explanation=verdict.explanation + (f"\n\nNotes: {', '.join(remarks)}." if remarks else ""),
-            metadata={name: value for name, value in metadata.items() if value},
-        )
+        verdict.values["tokens"] = float(trace.tokens)
+        called = [move.tool_id for move in moves if not isinstance(move, str)]
+        facts = {"category": instance.family, "tags": [f"level_{instance.level}"]}
+        return as_score(verdict, called, trace, ("unparsed", "truncated"), facts)
 
     return score

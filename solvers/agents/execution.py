@@ -5,6 +5,7 @@ from typing import Any
 from uuid import uuid4
 
 from inspect_ai.model import ChatMessage, ChatMessageTool, execute_tools
+from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolCall, ToolDef, ToolParams
 
 from sage_bench.datasets.external.transcript import keyword_arguments
@@ -43,6 +44,12 @@ async def execute(
     if result.error is None:
         return result.text
     return result.error.message if ran else environment.refuse(call, result.error.message)
+
+
+def store_snapshot(state: TaskState, environment: Environment) -> None:
+    """Leave the environment's state for the scorer."""
+    for key, value in environment.snapshot().items():
+        state.store.set(key, value)
 
 
 def _by_name(call: Call, environment: Environment) -> dict[str, Any]:

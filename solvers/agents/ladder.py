@@ -21,7 +21,7 @@ from sage_bench.datasets.worlds.ladder.instances import Instance
 from sage_bench.datasets.worlds.ladder.world import LadderWorld, Move
 from sage_bench.solvers import prompts
 from sage_bench.solvers.agents.budget import Budget
-from sage_bench.solvers.agents.execution import execute
+from sage_bench.solvers.agents.execution import execute, store_snapshot
 from sage_bench.solvers.agents.loop import play
 from sage_bench.solvers.agents.own_agents import offer_tools
 from sage_bench.solvers.agents.toolbox import Mode, Toolbox
@@ -84,8 +84,7 @@ def reference() -> Solver:
                         result = await execute(game, move.model_copy(), state.messages, made.id)
                         state.messages.append(_result(made, result))
             finally:
-                for key, value in game.snapshot().items():
-                    state.store.set(key, value)
+                store_snapshot(state, game)
         return state
 
     return solve

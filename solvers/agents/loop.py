@@ -11,7 +11,7 @@ from sage_bench.datasets.readers.formats.call_syntax import MAX_DEPTH
 from sage_bench.datasets.records import Call
 from sage_bench.datasets.worlds.environment import Environment
 from sage_bench.solvers.agents.budget import Budget
-from sage_bench.solvers.agents.execution import execute
+from sage_bench.solvers.agents.execution import execute, store_snapshot
 from sage_bench.solvers.agents.toolbox import ModelTurn, Toolbox
 from sage_bench.solvers.models.conversation import as_messages
 from sage_bench.solvers.models.workarounds.failures import ContextOverflow
@@ -107,8 +107,7 @@ async def play(
     try:
         await conversation.run()
     finally:
-        for key, value in environment.snapshot().items():
-            state.store.set(key, value)
+        store_snapshot(state, environment)
         if conversation.last:
             state.output = ModelOutput.from_message(conversation.last.message)
 

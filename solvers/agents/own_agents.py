@@ -15,6 +15,7 @@ from sage_bench.datasets.worlds.episode import OFFER_KEY, Offer
 from sage_bench.errors import UserError
 from sage_bench.solvers import prompts
 from sage_bench.solvers.agents.budget import Budget
+from sage_bench.solvers.agents.execution import store_snapshot
 from sage_bench.solvers.agents.toolbox import Toolbox
 from sage_bench.solvers.models.workarounds.strict_tools import settle_strictness
 from sage_bench.solvers.parsing.tool_calls import AttemptedCall
@@ -90,8 +91,8 @@ class _OfferedTools:
         self._store()
 
     def _store(self) -> None:
-        for key, value in (self._environment.snapshot() | {OFFER_KEY: self._offer.model_dump()}).items():
-            self._state.store.set(key, value)
+        store_snapshot(self._state, self._environment)
+        self._state.store.set(OFFER_KEY, self._offer.model_dump())
 
     def _check_budget(self, further_calls: int = 0) -> None:
         spent = (self._calls + further_calls, int(sample_limits().token.usage), self._environment.latency_ms)

@@ -13,6 +13,7 @@ from sage_bench.datasets.external.transcript import TRANSCRIPT_KEY, Reply, Trans
 from sage_bench.datasets.records import Call
 from sage_bench.datasets.tool import Tool
 from sage_bench.datasets.worlds.environment import Environment
+from sage_bench.solvers.agents.execution import store_snapshot
 from sage_bench.solvers.agents.loop import Conversation, play
 from sage_bench.solvers.agents.toolbox import Mode, Toolbox
 from sage_bench.solvers.as_inspect import recording
@@ -120,7 +121,7 @@ def recorded(dialogue: D) -> Iterator[D]:
         try:
             yield dialogue
         finally:
-            dialogue.state.store.set(TRANSCRIPT_KEY, dialogue.snapshot()[TRANSCRIPT_KEY])
+            store_snapshot(dialogue.state, dialogue)
 
 
 def open_dialogue(state: TaskState, mode: Mode, language: str = "en") -> AbstractContextManager[Dialogue]:

@@ -10,6 +10,7 @@ from sage_bench.analysis.reporting.cells import (
     MISSING,
     counted,
     marked,
+    p_text,
     percent,
     points,
     run_cells,
@@ -78,7 +79,7 @@ def main_table(comparison: Comparison) -> Table:
     for result in comparison.results:
         cells = [score_cell(result.estimate(name), result in leaders.get(name, ())) for name in metrics]
         reached = result.estimate(target[0]) if target else None
-        p = "best" if result is comparison.best(lead) else _p_text(against_best.get(result))
+        p = "best" if result is comparison.best(lead) else p_text(against_best.get(result))
         closing = closing_cells(reached.value if reached else None, p, counted(result))
         rows.append([*run_cells(result, labels), *cells, *closing])
     has_random = any(result.method == "random" for result in comparison.results)
@@ -103,10 +104,6 @@ def main_table(comparison: Comparison) -> Table:
     ]
     note = " ".join(note for note in notes if isinstance(note, str))
     return Table(comparison.name, comparison.title, [*header, "Scored"], rows, note, len(labels))
-
-
-def _p_text(p: float | None) -> str:
-    return MISSING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _further_tables(comparison: Comparison) -> list[Table]:

@@ -62,7 +62,7 @@ def run(
 
     if "=" in experiment and not Path(experiment).is_file():
         experiment, overrides = "baselines", (experiment, *overrides)
-    args = dict(map(model_argument, model_args)) | ({"base_url": model_base_url} if model_base_url else {})
+    args = model_arguments(model_args, model_base_url)
     config = {name: value for name, value in generation.items() if value is not None}
     named = [model_spec(name.strip()) for given in models for name in given.split(",")]
     log_dir = log_dir or Path("logs", Path(experiment).stem)
@@ -99,7 +99,12 @@ def run(
         )
 
 
-def model_argument(given: str) -> tuple[str, Any]:
+def model_arguments(given: tuple[str, ...], base_url: str | None) -> dict[str, Any]:
+    """From `-M` and `--model-base-url`."""
+    return dict(map(_model_argument, given)) | ({"base_url": base_url} if base_url else {})
+
+
+def _model_argument(given: str) -> tuple[str, Any]:
     from sage_bench.datasets.readers.formats.yaml_text import yaml_rows
 
     name, equals, value = given.partition("=")

@@ -1,4 +1,4 @@
-"""Each family's rules on cases worked by hand, and its optima against brute force."""
+"""Each family's rules on small cases with known answers, and its optima against brute force."""
 
 from dataclasses import replace
 from itertools import combinations, product

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sage_bench.commands.run import model_argument
+from sage_bench.commands.run import model_arguments
 from sage_bench.commands.tools.nearby import files_nearby
 from sage_bench.datasets.bundled import bundled_examples_for
 from sage_bench.datasets.catalog import Catalog, load_catalog
@@ -92,9 +92,7 @@ def requests(
 
     records = clear(records)
     if model:
-        args = dict(map(model_argument, model_args)) | (
-            {"base_url": model_base_url} if model_base_url else {}
-        )
+        args = model_arguments(model_args, model_base_url)
         wanted = _uncovered(tools, records)
         written = _written(tools, wanted, per_tool, [model, solver_model or model], args, generation, dry_run)
     if dry_run:
@@ -124,9 +122,9 @@ def requests(
 
 
 def _examples(paths: Sequence[Path], catalog: Catalog) -> list[str]:
-    texts = [
-        example.instruction for tool in catalog for example in tool.invoke_examples if example.instruction
-    ]
+    from sage_bench.routing.router.tool_texts import own_examples
+
+    texts = [text for tool in catalog for text in own_examples(tool)]
     texts += [text for some in bundled_examples_for(catalog).values() for text in some]
     for path in paths:
         held = [text for some in load_examples(path).values() for text in some]

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from sage_bench.commands.run import model_argument
+from sage_bench.commands.run import model_arguments
 from sage_bench.commands.tools.nearby import files_nearby
 from sage_bench.errors import UserError
 
@@ -60,7 +60,7 @@ def teach(
     from sage_bench.solvers import teaching
     from sage_bench.solvers.models.workarounds.loading import load_model
 
-    args = dict(map(model_argument, model_args)) | ({"base_url": model_base_url} if model_base_url else {})
+    args = model_arguments(model_args, model_base_url)
     tools = load_catalog(catalog)
     file = teaching.ExampleFile(out, tools, per_tool)
     wanted = file.wanting
