@@ -1,4 +1,4 @@
-"""What helps `router`: run `python benchmarks/router_ablation.py [catalog|train|examples]...`.
+"""What helps `router`: run `python benchmarks/router_ablation.py [catalog|train|examples|filler]...`.
 
 `models NAME...` compares encoders, tuned folders and the cross-encoder. No test or extra record is read.
 """
@@ -7,8 +7,10 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+from left_out import TEACHERS, corpus_of, signals_of
 from measuring import print_header, print_row
 from selection_runs import TITLES, Metrics, p_value, query_of, run_method, samples_of, scored, top1_and_top_k
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -16,6 +18,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sage_bench.datasets.catalog import Catalog
 from sage_bench.datasets.records import Record
 from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
+from sage_bench.routing.encoders import onnx
 from sage_bench.routing.hybrid import standardised
 from sage_bench.routing.index import Index, Scores, top_positions
 from sage_bench.routing.router.everyday import EverydayMap
@@ -145,6 +148,21 @@ def examples_part() -> None:
         )
 
 
+def filler_part() -> None:
+    """What skipping a long request's filler costs."""
+    print_header(["top-1 / top-5", "requests", "read whole", "without filler", "paired p"])
+    for name in (*TEACHERS, "etom", "apibank", "toolalpaca"):
+        corpus = corpus_of(name)
+        records = [record for record in corpus.records if record.split in ("train", "dev", "wild_dev")]
+        for taught in (False, True) if name in TEACHERS else (False,):
+            index = RouterIndex(signals_of(name, taught))
+            skimmed = ranked(corpus.catalog, records, index.scores)
+            with patch.object(onnx, "worth_reading", lambda pieces: range(len(pieces))):
+                whole = ranked(corpus.catalog, records, index.scores)
+            found = map(top1_and_top_k, (whole, skimmed))
+            print_row(name + ", taught" * taught, len(records), *found, p_value(skimmed, whole, records))
+
+
 def models_part(names: Sequence[str]) -> None:
     """With the default weights, and without parameters, which take most of the time to encode.
 
@@ -183,7 +201,7 @@ def summed(*indexes: RouterIndex) -> Callable[[str], Scores]:
 
 
 if __name__ == "__main__":
-    parts = {"catalog": catalog_part, "train": train_part, "examples": examples_part}
+    parts = {"catalog": catalog_part, "train": train_part, "examples": examples_part, "filler": filler_part}
     if sys.argv[1:2] == ["models"]:
         models_part(sys.argv[2:])
     else:

@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 from left_out import TEACHERS, corpus_of, map_without, signals_of
 from real_catalogs import TOOL_LISTS
+from selection_runs import samples_of
 from sklearn.linear_model import LogisticRegression
 
 from sage_bench.datasets.catalog import Catalog
@@ -36,9 +37,7 @@ def read(request: str) -> Request:
 def tuning_records(name: str) -> list[Record]:
     if name != "sage":
         return list(select_split(corpus_of(name), "dev"))
-    return random.Random(0).sample(
-        list(select_split(corpus_of(name), "train,dev,wild_dev")), BUNDLED_REQUESTS
-    )
+    return samples_of(name, "train,dev,wild_dev", BUNDLED_REQUESTS)[1]
 
 
 @cache
@@ -100,5 +99,6 @@ if __name__ == "__main__":
     for label, is_taught in (("DEFAULT_WEIGHTS", False), ("TAUGHT_WEIGHTS", True)):
         print(label, {name: round(w, 2) for name, w in fit_weights(ranking_cases(is_taught), {}).items()})
     rows, labels = zip(*fit_cases(False), *fit_cases(True), strict=True)
-    model = LogisticRegression(C=100, fit_intercept=False, class_weight="balanced", max_iter=1000)
+    # The evidence is so correlated that L-BFGS stops short, at a point that rounding errors decide.
+    model = LogisticRegression(C=100, fit_intercept=False, class_weight="balanced", solver="newton-cholesky")
     print("COEFFICIENTS", tuple(model.fit(rows, labels).coef_[0].round(2).tolist()))

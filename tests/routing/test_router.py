@@ -213,7 +213,7 @@ def test_an_exact_name_comes_first(real):
 
 def test_it_says_when_no_tool_fits(plain):
     assert (
-        plain.chance_of_fit("track my parcel") > 0.8 > 0.3 > plain.chance_of_fit("write me a haiku on love")
+        plain.chance_of_fit("track my parcel") > 0.8 > 0.35 > plain.chance_of_fit("write me a haiku on love")
     )
     assert plain.chance_of_fit("track my parcel", among=["tide_get", "kiln_find"]) < 0.5
     assert plain.search("write me a haiku on love", min_fit=0.5) == []
@@ -232,6 +232,23 @@ def test_adding_and_removing_give_the_router_that_a_fresh_build_would(plain):
     with pytest.raises(UserError, match="'wheel_hire', which is not"):
         index.remove(["tide_get", "wheel_hire"])
     assert index.catalog.ids == CATALOG.ids
+
+
+def test_weights_set_by_hand_outlast_adding_and_removing():
+    index = retriever("router", CATALOG)
+    index.weights = {"keywords": 1}
+    index.add([{"name": "wheel_hire"}], {"wheel_hire": ["rent me a wheel"]})
+    index.remove("tide_get")
+    assert index.weights == {"keywords": 1}
+
+
+def test_a_long_history_does_not_hide_what_a_past_request_asked(tmp_path):
+    """The encoder reads 256 tokens, and the history comes first."""
+    history = [{"role": "user", "content": "I spent the morning wedging clay. " * 60}]
+    rows = [row | {"history": history} for row in TRAIN]
+    index = retriever("router", CATALOG, train=train_file(tmp_path / "a.jsonl", rows))
+    for request, tool_id in ((ASLEEP, "kiln_release"), ("tell the parrot about Sunday", "notice_post")):
+        assert CATALOG.ids[index.signals(request)["nearest"].argmax()] == tool_id
 
 
 def test_a_saved_router_answers_alike_without_encoding_a_tool(tmp_path, monkeypatch):

@@ -10,8 +10,10 @@ _RANK_OFFSET = 60
 
 
 def standardised(scores: Scores) -> Scores:
-    centred = scores.astype(np.float64) - scores.mean()
-    return np.asarray(centred / (centred.std() or 1))
+    """Each row by itself, if there are several."""
+    centred = scores.astype(np.float64) - scores.mean(axis=-1, keepdims=True)
+    spread = np.sqrt(np.square(centred).mean(axis=-1, keepdims=True))
+    return np.asarray(centred / np.where(spread, spread, 1))
 
 
 def reciprocal_ranks(scores: Scores) -> Scores:

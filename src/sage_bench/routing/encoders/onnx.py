@@ -1,6 +1,7 @@
 """The default encoder, all-MiniLM-L6-v2, on ONNX Runtime. Its vectors are those of sentence-transformers."""
 
 import os
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from sage_bench.errors import UserError
+from sage_bench.routing.encoders.filler import worth_reading
 from sage_bench.routing.vector_cache import Vectors
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -80,14 +82,18 @@ class OnnxModel:
     def skim(self, text: str, spans: Sequence[tuple[int, int]] = ()) -> Vectors:
         """The vectors of a text and of parts of it, from one pass of the 8-bit weights.
 
-        Those weights scale a batch as a whole, so a text is always read alone. Parts past the model's reach
-        are left out.
+        Those weights scale a batch as a whole, so a text is always read alone. A long text is read without
+        its filler. Parts with nothing left, or past the model's reach, are left out.
         """
         tokenized = self._tokenized(text)
-        (states,) = self._states(_EIGHT_BIT, [tokenized.ids])
-        starts = np.array([start for start, _ in tokenized.offsets[1:-1]])
-        parts = [states[1:-1][(start <= starts) & (starts < end)] for start, end in spans]
-        vectors = np.stack([part.mean(axis=0) for part in (states, *parts) if len(part)])
+        (opening, *ids, closing), offsets = tokenized.ids, tokenized.offsets[1:-1]
+        kept = worth_reading(tokenized.tokens[1:-1])
+        (states,) = self._states(_EIGHT_BIT, [[opening, *(ids[at] for at in kept), closing]])
+        starts = [offsets[at][0] for at in kept]
+        parts = [
+            states[1 + bisect_left(starts, start) : 1 + bisect_left(starts, end)] for start, end in spans
+        ]
+        vectors = np.array([part.sum(axis=0) for part in (states, *parts) if len(part)])
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
     def _tokenized(self, text: str) -> Any:

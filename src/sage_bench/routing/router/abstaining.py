@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sage_bench.routing.router.reading import Request
 from sage_bench.routing.router.signals import Matches
 
-COEFFICIENTS = (-1.75, 4.8, 6.48, 9.61, -0.6, -0.46, -1.94)
+COEFFICIENTS = (-1.65, 4.65, 6.34, 9.59, -0.59, -0.48, -1.87)
 """From `python benchmarks/router_weights.py`, where half of the requests have a tool."""
 
 

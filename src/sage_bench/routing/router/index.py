@@ -24,8 +24,8 @@ from sage_bench.routing.router.signals import CatalogSignals
 from sage_bench.routing.router.storing import read_router, write_router
 
 # From `python benchmarks/router_weights.py`: for tools without examples, and for tools with six.
-DEFAULT_WEIGHTS: Weights = {"meaning": 0.74, "needs": 0.9, "example": 0, "keywords": 0.52}
-TAUGHT_WEIGHTS: Weights = {"meaning": 0.43, "needs": 0.93, "example": 0.45, "keywords": 0.61}
+DEFAULT_WEIGHTS: Weights = {"meaning": 0.77, "needs": 0.89, "example": 0, "keywords": 0.51}
+TAUGHT_WEIGHTS: Weights = {"meaning": 0.45, "needs": 0.86, "example": 0.5, "keywords": 0.6}
 
 _FOLDS = 5
 _MAX_HELD_OUT = 1500
@@ -133,7 +133,7 @@ class RouterIndex(ScoringIndex):
         return Request.read(query, self._now.base.encoder)
 
     def _rebuild(self, catalog: Catalog, taught: Mapping[str, Sequence[str]], changed: set[str]) -> None:
-        """Only changed tools are encoded. Weights that were fitted to past requests stay."""
+        """Only changed tools are encoded. Weights that were set by hand or fitted to past requests stay."""
         old, past = self._now.base, self._now.past
         examples = {i: list(texts) for i, texts in {**old.examples, **taught}.items() if i in catalog}
         known = {tool_id: old.vectors_of(tool_id) for tool_id in catalog.ids if tool_id not in changed}
@@ -145,7 +145,8 @@ class RouterIndex(ScoringIndex):
         if past and precedents:
             self._adopt(base, PrecedentSignals(base, precedents, past.known), self.weights)
         else:
-            self._adopt(base, None, _weights_for(base))
+            set_by_hand = not past and self.weights != _weights_for(old)
+            self._adopt(base, None, self.weights if set_by_hand else _weights_for(base))
 
     def _adopt(self, base: CatalogSignals, past: PrecedentSignals | None, weights: Weights) -> None:
         self._now = _Snapshot(base, past, weights)

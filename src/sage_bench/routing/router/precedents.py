@@ -10,7 +10,7 @@ from sage_bench.routing.hybrid import standardised
 from sage_bench.routing.index import Scores
 from sage_bench.routing.keywords import Lucene
 from sage_bench.routing.router.everyday import unit
-from sage_bench.routing.router.reading import Request
+from sage_bench.routing.router.reading import Request, whole_vectors
 from sage_bench.routing.router.signals import CatalogSignals
 from sage_bench.routing.vector_cache import Vectors
 
@@ -37,9 +37,8 @@ class PrecedentSignals:
         precedents: Sequence[Precedent],
         known: Mapping[str, Vectors] | None = None,
     ) -> None:
-        queries = [precedent.query for precedent in precedents]
         self.precedents = precedents
-        self.known = known or dict(zip(queries, base.encoder.examples(queries), strict=True))
+        self.known = known or whole_vectors([each.query for each in precedents], base.encoder)
         pairs = [(precedent.query, tool) for precedent in precedents for tool in precedent.tools]
         self._base = base
         self._tools = np.array([tool for _, tool in pairs])

@@ -68,6 +68,18 @@ def pieces(query: str) -> list[str]:
     return [last, *(last[start:end] for start, end in _spans(last)), *_earlier_turns(query)]
 
 
+def whole_vectors(queries: Sequence[str], encoder: Encoder) -> dict[str, Vectors]:
+    """A vector for each query, with its turns weighed as in a search. They go through the cache on disk."""
+    turns = {query: [last_turn(query), *_earlier_turns(query)] for query in queries}
+    texts = [turn for some in turns.values() for turn in some]
+    known = dict(zip(texts, encoder.examples(texts), strict=True))
+    weights = _FADING ** np.arange(1 + _MAX_EARLIER_TURNS, dtype=np.float32)
+    return {
+        query: np.average([known[turn] for turn in some], axis=0, weights=weights[: len(some)])
+        for query, some in turns.items()
+    }
+
+
 def _spans(turn: str) -> list[tuple[int, int]]:
     found = clause_spans(turn)
     return found[:_MAX_CLAUSES] if len(found) > 1 else []

@@ -54,7 +54,8 @@ class CatalogSignals:
             np.sqrt(np.minimum(counts / _EXAMPLES_TO_BE_TAUGHT, 1)).sum() / max(len(counts), 1)
         )
         self._starts, self._with_examples = np.cumsum([0, *counts]), counts.nonzero()[0]
-        self.profiles = np.empty((len(catalog), encoder.dimensions), dtype=np.float32)
+        # Stored by column, they are a third quicker to multiply with a request's few vectors.
+        self.profiles = np.empty((len(catalog), encoder.dimensions), dtype=np.float32, order="F")
         self._example_vectors = np.empty((self._starts[-1], encoder.dimensions), dtype=np.float32)
 
         known = known or {}
@@ -69,11 +70,11 @@ class CatalogSignals:
     def of(self, request: Request) -> dict[str, Scores]:
         """`needs` is a tool's best fit to any one piece, so a request's second need is not averaged away."""
         found = self.matches(request)
-        fits = [standardised(row) for row in found.profile]
+        fits = standardised(found.profile)
         trust = self.encoder.legible(request.terms)
         return {
             "meaning": trust * fits[0],
-            "needs": trust * standardised(np.max(fits, axis=0)),
+            "needs": trust * standardised(fits.max(axis=0)),
             "example": trust * standardised(found.example),
             # Standardised, one chance word in an everyday request would count as much as a full match.
             "keywords": found.keywords,
@@ -81,8 +82,7 @@ class CatalogSignals:
 
     def matches(self, request: Request) -> Matches:
         vectors = unit(request.blended(self.origin))
-        # In this order the profiles are read from memory once, however many clauses there are.
-        profile = np.ascontiguousarray((self.profiles @ vectors.T).T)
+        profile = vectors @ self.profiles.T
         example = profile[0].copy()
         if len(at := self._with_examples):
             nearest = np.maximum.reduceat(self._example_vectors @ vectors[0], self._starts[at])
