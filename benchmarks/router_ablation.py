@@ -157,7 +157,7 @@ def filler_part() -> None:
         for taught in (False, True) if name in TEACHERS else (False,):
             index = RouterIndex(signals_of(name, taught))
             skimmed = ranked(corpus.catalog, records, index.scores)
-            with patch.object(onnx, "worth_reading", lambda pieces: range(len(pieces))):
+            with patch.object(onnx, "worth_reading", lambda pieces, _: range(len(pieces))):
                 whole = ranked(corpus.catalog, records, index.scores)
             found = map(top1_and_top_k, (whole, skimmed))
             print_row(name + ", taught" * taught, len(records), *found, p_value(skimmed, whole, records))

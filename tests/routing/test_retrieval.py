@@ -19,6 +19,7 @@ from sage_bench.errors import UserError
 from sage_bench.routing.encoder import DEFAULT_ENCODER
 from sage_bench.routing.encoders.onnx import OnnxModel
 from sage_bench.routing.encoders.transformer import TransformerModel
+from sage_bench.routing.hybrid import standardised
 from sage_bench.routing.index import top_positions
 from sage_bench.solvers import retriever
 from support.pottery import CATALOG
@@ -71,6 +72,10 @@ def test_a_matching_word_scores_on_a_catalogue_of_two():
     first, second = retriever("bm25", catalog_of(a="invoice create", b="parcel track")).search("parcel")
     assert (first.tool_id, second.score) == ("b", 0)
     assert first.score == pytest.approx(math.log(2) / 2.5)
+
+
+def test_equal_scores_standardise_to_zero_despite_rounding():
+    assert standardised(np.full((2, 7), 0.1, np.float32)) == pytest.approx(np.zeros((2, 7)), abs=1e-6)
 
 
 def test_overlap_is_jaccard():

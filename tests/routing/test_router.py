@@ -11,6 +11,7 @@ from sage_bench.datasets.records import Turn, search_query
 from sage_bench.datasets.tool import Example, Parameter, Tool
 from sage_bench.errors import UserError
 from sage_bench.routing.clauses import clauses
+from sage_bench.routing.encoder import DEFAULT_ENCODER, Encoder
 from sage_bench.routing.encoders.onnx import OnnxModel
 from sage_bench.routing.router.index import DEFAULT_WEIGHTS, RouterIndex
 from sage_bench.solvers import retriever
@@ -234,12 +235,31 @@ def test_adding_and_removing_give_the_router_that_a_fresh_build_would(plain):
     assert index.catalog.ids == CATALOG.ids
 
 
-def test_weights_set_by_hand_outlast_adding_and_removing():
+@pytest.mark.parametrize("by_hand", [None, {"keywords": 1}, DEFAULT_WEIGHTS])
+def test_only_weights_set_by_hand_outlast_saving_and_teaching(by_hand, tmp_path):
     index = retriever("router", CATALOG)
-    index.weights = {"keywords": 1}
-    index.add([{"name": "wheel_hire"}], {"wheel_hire": ["rent me a wheel"]})
-    index.remove("tide_get")
+    if by_hand:
+        index.weights = by_hand
+    index.save(tmp_path / "router")
+    for each in (index, RouterIndex.load(tmp_path / "router")):
+        each.add([], JARGON)
+        assert each.weights == (by_hand or retriever("router", CATALOG, examples=JARGON).weights)
+
+
+def test_weights_set_by_hand_outlast_the_last_tool_with_past_requests(tmp_path):
+    index = retriever("router", CATALOG, train=train_file(tmp_path / "a.jsonl", TRAIN))
+    index.weights = {"keywords": 1, "nearest": 2}
+    index.remove(JARGON)
     assert index.weights == {"keywords": 1}
+
+
+def test_a_past_conversation_is_weighed_as_a_searched_one(tmp_path):
+    said = ["my parcel is late", "the glaze ran out"]
+    row = sample(ASLEEP, "kiln_release") | {"history": [{"role": "user", "content": text} for text in said]}
+    retriever("router", CATALOG, train=train_file(tmp_path / "a.jsonl", [row])).save(tmp_path / "a.npz")
+    blend = [0.25, 0.5, 1] @ Encoder(DEFAULT_ENCODER).queries([*said, ASLEEP])
+    with np.load(tmp_path / "a.npz") as stored:
+        assert stored["past"][0] == pytest.approx(blend / 1.75, abs=1e-5)
 
 
 def test_a_long_history_does_not_hide_what_a_past_request_asked(tmp_path):

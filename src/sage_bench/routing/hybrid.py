@@ -12,7 +12,7 @@ _RANK_OFFSET = 60
 def standardised(scores: Scores) -> Scores:
     """Each row by itself, if there are several."""
     centred = scores.astype(np.float64) - scores.mean(axis=-1, keepdims=True)
-    spread = np.sqrt(np.square(centred).mean(axis=-1, keepdims=True))
+    spread = centred.std(axis=-1, keepdims=True)
     return np.asarray(centred / np.where(spread, spread, 1))
 
 

@@ -86,13 +86,11 @@ class OnnxModel:
         its filler. Parts with nothing left, or past the model's reach, are left out.
         """
         tokenized = self._tokenized(text)
-        (opening, *ids, closing), offsets = tokenized.ids, tokenized.offsets[1:-1]
-        kept = worth_reading(tokenized.tokens[1:-1])
+        (opening, *ids, closing), starts = tokenized.ids, [start for start, _ in tokenized.offsets[1:-1]]
+        ranges = [(bisect_left(starts, start), bisect_left(starts, end)) for start, end in spans]
+        kept = worth_reading(tokenized.tokens[1:-1], {first for first, _ in ranges})
         (states,) = self._states(_EIGHT_BIT, [[opening, *(ids[at] for at in kept), closing]])
-        starts = [offsets[at][0] for at in kept]
-        parts = [
-            states[1 + bisect_left(starts, start) : 1 + bisect_left(starts, end)] for start, end in spans
-        ]
+        parts = [states[1 + bisect_left(kept, first) : 1 + bisect_left(kept, end)] for first, end in ranges]
         vectors = np.array([part.sum(axis=0) for part in (states, *parts) if len(part)])
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 

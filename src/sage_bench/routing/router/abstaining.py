@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sage_bench.routing.router.reading import Request
 from sage_bench.routing.router.signals import Matches
 
-COEFFICIENTS = (-1.65, 4.65, 6.34, 9.59, -0.59, -0.48, -1.87)
+COEFFICIENTS = (-1.68, 4.42, 6.44, 9.63, -0.59, -0.45, -1.87)
 """From `python benchmarks/router_weights.py`, where half of the requests have a tool."""
 
 

@@ -24,8 +24,8 @@ from sage_bench.routing.router.signals import CatalogSignals
 from sage_bench.routing.router.storing import read_router, write_router
 
 # From `python benchmarks/router_weights.py`: for tools without examples, and for tools with six.
-DEFAULT_WEIGHTS: Weights = {"meaning": 0.77, "needs": 0.89, "example": 0, "keywords": 0.51}
-TAUGHT_WEIGHTS: Weights = {"meaning": 0.45, "needs": 0.86, "example": 0.5, "keywords": 0.6}
+DEFAULT_WEIGHTS: Weights = {"meaning": 0.71, "needs": 0.96, "example": 0, "keywords": 0.51}
+TAUGHT_WEIGHTS: Weights = {"meaning": 0.41, "needs": 0.95, "example": 0.5, "keywords": 0.6}
 
 _FOLDS = 5
 _MAX_HELD_OUT = 1500
@@ -67,20 +67,22 @@ class RouterIndex(ScoringIndex):
     def __init__(self, base: CatalogSignals, records: Sequence[Record] = ()) -> None:
         precedents = precedents_of(records, base.catalog)
         weights = fit_weights(held_out_cases(base, precedents), _weights_for(base))
-        self._changing = Lock()
+        self._changing, self._set_by_hand = Lock(), False
         self._adopt(base, PrecedentSignals(base, precedents) if precedents else None, weights)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """A router that `save` wrote. No tool is encoded again."""
         index = cls.__new__(cls)
-        index._changing = Lock()
-        index._adopt(*read_router(Path(os.path.expanduser(path))))
+        base, past, weights, set_by_hand = read_router(Path(os.path.expanduser(path)))
+        index._changing, index._set_by_hand = Lock(), set_by_hand
+        index._adopt(base, past, weights)
         return index
 
     def save(self, path: str | Path) -> None:
         with self._changing:
-            write_router(Path(os.path.expanduser(path)), self._now.base, self._now.past, self._now.weights)
+            now = self._now
+            write_router(Path(os.path.expanduser(path)), now.base, now.past, now.weights, self._set_by_hand)
 
     @property
     def weights(self) -> Weights:
@@ -90,6 +92,7 @@ class RouterIndex(ScoringIndex):
     def weights(self, weights: Weights) -> None:
         with self._changing:
             self._adopt(self._now.base, self._now.past, weights)
+            self._set_by_hand = True
 
     def expect(self, queries: Sequence[str]) -> None:
         if not (encoder := self._now.base.encoder).is_default:
@@ -145,8 +148,8 @@ class RouterIndex(ScoringIndex):
         if past and precedents:
             self._adopt(base, PrecedentSignals(base, precedents, past.known), self.weights)
         else:
-            set_by_hand = not past and self.weights != _weights_for(old)
-            self._adopt(base, None, self.weights if set_by_hand else _weights_for(base))
+            by_hand = {name: w for name, w in self.weights.items() if name not in PRECEDENT_SIGNALS}
+            self._adopt(base, None, by_hand if self._set_by_hand and by_hand else _weights_for(base))
 
     def _adopt(self, base: CatalogSignals, past: PrecedentSignals | None, weights: Weights) -> None:
         self._now = _Snapshot(base, past, weights)

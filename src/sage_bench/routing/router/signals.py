@@ -54,7 +54,7 @@ class CatalogSignals:
             np.sqrt(np.minimum(counts / _EXAMPLES_TO_BE_TAUGHT, 1)).sum() / max(len(counts), 1)
         )
         self._starts, self._with_examples = np.cumsum([0, *counts]), counts.nonzero()[0]
-        # Stored by column, they are a third quicker to multiply with a request's few vectors.
+        # Stored by column, they are quicker to multiply with a request's few vectors.
         self.profiles = np.empty((len(catalog), encoder.dimensions), dtype=np.float32, order="F")
         self._example_vectors = np.empty((self._starts[-1], encoder.dimensions), dtype=np.float32)
 

@@ -18,7 +18,8 @@ from sage_bench.routing.router.signals import CatalogSignals
 from sage_bench.routing.router.tool_texts import own_examples
 from sage_bench.routing.vector_cache import Vectors
 
-Parts = tuple[CatalogSignals, PrecedentSignals | None, Weights]
+Parts = tuple[CatalogSignals, PrecedentSignals | None, Weights, bool]
+"""The last says whether the weights were set by hand."""
 
 
 class _Contents(BaseModel):
@@ -30,6 +31,7 @@ class _Contents(BaseModel):
     examples: dict[str, list[str]]
     precedents: list[Precedent]
     weights: dict[str, float]
+    set_by_hand: bool = False
 
     @property
     def rows(self) -> list[int]:
@@ -46,7 +48,9 @@ class _Contents(BaseModel):
         return named and wanted == {name: array.shape for name, array in arrays.items()}
 
 
-def write_router(path: Path, base: CatalogSignals, past: PrecedentSignals | None, weights: Weights) -> None:
+def write_router(
+    path: Path, base: CatalogSignals, past: PrecedentSignals | None, weights: Weights, set_by_hand: bool
+) -> None:
     contents = _Contents(
         format=1,
         encoder=(base.encoder.name, base.encoder.query_prompt, base.encoder.passage_prompt),
@@ -56,6 +60,7 @@ def write_router(path: Path, base: CatalogSignals, past: PrecedentSignals | None
         examples={tool_id: list(texts) for tool_id, texts in base.examples.items()},
         precedents=list(past.precedents) if past else [],
         weights=dict(weights),
+        set_by_hand=set_by_hand,
     )
     arrays = {
         "contents": np.frombuffer(contents.model_dump_json(exclude_defaults=True).encode(), dtype=np.uint8),
@@ -81,9 +86,9 @@ def read_router(path: Path) -> Parts:
     known = {tool.tool_id: block for tool, block in zip(contents.tools, blocks, strict=True)}
     base = CatalogSignals(Catalog(contents.tools), encoder, contents.examples, everyday, known)
     if not contents.precedents:
-        return base, None, contents.weights
+        return base, None, contents.weights, contents.set_by_hand
     asked = dict(zip((each.query for each in contents.precedents), arrays["past"], strict=True))
-    return base, PrecedentSignals(base, contents.precedents, asked), contents.weights
+    return base, PrecedentSignals(base, contents.precedents, asked), contents.weights, contents.set_by_hand
 
 
 def _unpacked(path: Path) -> tuple[_Contents, dict[str, Vectors]]:
