@@ -12,3 +12,7 @@ runs:
   - task: tool_selection
     split: [test, extra]
     method: [router, hybrid, embedding]
+  - task: tool_selection
+    split: [test, extra]
+    method: router
+    options: {examples: false}
