@@ -19,7 +19,7 @@ from sage_bench.routing.router.abstaining import chance_from, fit_evidence
 from sage_bench.routing.router.fusion import Weights, fit_weights, fused
 from sage_bench.routing.router.names import ToolNames
 from sage_bench.routing.router.precedents import PRECEDENT_SIGNALS, Precedent, PrecedentSignals
-from sage_bench.routing.router.reading import Request, last_turn, pieces
+from sage_bench.routing.router.reading import Request, last_turn, pieces, whole_vectors
 from sage_bench.routing.router.signals import CatalogSignals
 from sage_bench.routing.router.storing import read_router, write_router
 
@@ -180,6 +180,9 @@ def held_out_cases(
     base: CatalogSignals, precedents: Sequence[Precedent]
 ) -> Iterator[tuple[dict[str, Scores], list[int]]]:
     """Each precedent's signals as a new request would have them: from an index without its group."""
+    if not precedents:
+        return
+    known = whole_vectors([precedent.query for precedent in precedents], base.encoder)
     groups = sorted({precedent.group for precedent in precedents}, key=stable_seed)
     turn = {group: number for number, group in enumerate(groups)}
     room = _MAX_HELD_OUT
@@ -190,7 +193,8 @@ def held_out_cases(
         if not kept or not held:
             return
         room -= len(held)
-        past, texts = PrecedentSignals(base, kept), [piece for each in held for piece in pieces(each.query)]
+        past = PrecedentSignals(base, kept, known)
+        texts = [piece for each in held for piece in pieces(each.query)]
         vectors = dict(zip(texts, base.encoder.examples(texts), strict=True))
         for each in held:
             request = Request.recall(each.query, vectors.__getitem__)

@@ -12,10 +12,9 @@ from sage_bench.routing.encoder import Encoder
 from sage_bench.routing.vector_cache import Vectors
 
 _MAX_CLAUSES = 8
-_MAX_EARLIER_TURNS = 3
-# Each step back weighs this much. Scores are blended before they are standardised, so a last turn that
+# The last turn, then each step back. Scores are blended before they are standardised, so a last turn that
 # matches nothing, such as "and in Quito?", leaves the choice to the turn before it.
-_FADING = 0.5
+_TURN_WEIGHTS = (1, 0.5, 0.25, 0.125)
 
 
 class Request(NamedTuple):
@@ -46,8 +45,8 @@ class Request(NamedTuple):
 
     @classmethod
     def _with_history(cls, query: str, vectors: Vectors, vector_of: Callable[[str], Vectors]) -> "Request":
-        turns = enumerate(_earlier_turns(query), 1)
-        earlier = [(_FADING**age, vector_of(turn), _terms(turn)) for age, turn in turns]
+        turns = zip(_TURN_WEIGHTS[1:], _earlier_turns(query), strict=False)
+        earlier = [(weight, vector_of(turn), _terms(turn)) for weight, turn in turns]
         return cls(vectors, _terms(last_turn(query)), earlier)
 
     def blended(self, origin: Vectors | float = 0) -> Vectors:
@@ -73,7 +72,7 @@ def whole_vectors(queries: Sequence[str], encoder: Encoder) -> dict[str, Vectors
     turns = {query: [last_turn(query), *_earlier_turns(query)] for query in queries}
     texts = [turn for some in turns.values() for turn in some]
     known = dict(zip(texts, encoder.examples(texts), strict=True))
-    weights = _FADING ** np.arange(1 + _MAX_EARLIER_TURNS, dtype=np.float32)
+    weights = np.array(_TURN_WEIGHTS, dtype=np.float32)
     return {
         query: np.average([known[turn] for turn in some], axis=0, weights=weights[: len(some)])
         for query, some in turns.items()
@@ -87,7 +86,7 @@ def _spans(turn: str) -> list[tuple[int, int]]:
 
 def _earlier_turns(query: str) -> list[str]:
     """The latest comes first."""
-    return query.split(TURN_BREAK)[-2::-1][:_MAX_EARLIER_TURNS]
+    return query.split(TURN_BREAK)[-2::-1][: len(_TURN_WEIGHTS) - 1]
 
 
 def _terms(text: str) -> list[str]:
